@@ -1,0 +1,38 @@
+"""Writing a file so that its name only ever holds a whole one."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from scenekit.errors import SceneKitError
+
+UNFINISHED = ".*.partial"
+"""The pattern of the files that a killed process may leave behind."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` if the block succeeds, and vanishes if it does not."""
+    target = path.resolve()
+    partial = target.with_name(UNFINISHED.replace("*", f"{target.name[:50]}.{os.getpid()}"))
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with partial.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with suppress(FileNotFoundError):
+            partial.chmod(target.stat().st_mode)
+        partial.replace(target)
+    except OSError as error:
+        raise SceneKitError(f"{path}: cannot be written: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    with writing(path) as file:
+        file.write(content)

@@ -1,0 +1,1 @@
+"""Boxes, walls and meshes as plain arrays."""

@@ -1,0 +1,87 @@
+"""Triangle meshes, and the closed solids that furniture and walls are made of."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+import mapbox_earcut
+import numpy as np
+import shapely
+from jaxtyping import Float, Int
+from numpy.typing import ArrayLike
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Faces wind counter-clockwise, seen from outside."""
+
+    vertices: Float[np.ndarray, "vertices 3"]
+    faces: Int[np.ndarray, "faces 3"]
+
+    @cached_property
+    def key(self) -> str:
+        """A name that equal meshes share, to a hundredth of a millimetre."""
+        content = np.rint(self.vertices * 1e5).astype("<i8").tobytes() + self.faces.astype("<i4").tobytes()
+        return hashlib.sha256(content).hexdigest()[:16]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Mesh) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def moved(self, offset: ArrayLike) -> "Mesh":
+        return Mesh(self.vertices + np.asarray(offset), self.faces)
+
+    def corner_normals(self, crease: float = 0.7) -> Float[np.ndarray, "faces 3 3"]:
+        """Normals for shading: smooth where a face turns less than `crease` radians from its vertex's mean."""
+        corners = self.vertices[self.faces]
+        flat = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
+        flat[~flat.any(axis=1)] = (0, 0, 1)
+        out, back = _unit(corners[:, [1, 2, 0]] - corners), _unit(corners[:, [2, 0, 1]] - corners)
+        angles = np.arccos(np.clip((out * back).sum(-1, keepdims=True), -1, 1))
+        summed = np.zeros(self.vertices.shape)
+        np.add.at(summed, self.faces, angles * flat[:, None])
+        smooth = _unit(summed)[self.faces]
+        is_smooth = ((smooth * flat[:, None]).sum(-1) > np.cos(crease)).all(axis=1)
+        return np.where(is_smooth[:, None, None], smooth, flat[:, None])
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-30)
+
+
+def loft(rings: Float[np.ndarray, "rings points 3"]) -> Mesh:
+    """The solid through convex rings that rise in order, each counter-clockwise seen from the last one's side."""
+    return Mesh(rings.reshape(-1, 3), _loft_faces(*rings.shape[:2]))
+
+
+@cache
+def _loft_faces(rings: int, points: int) -> np.ndarray:
+    index = np.arange(rings * points).reshape(rings, points)
+    onward = np.roll(index, -1, axis=1)
+    sides = [(index[:-1], onward[:-1], onward[1:]), (index[:-1], onward[1:], index[1:])]
+    fan = np.array([(0, k, k + 1) for k in range(1, points - 1)])
+    return np.concatenate([*(np.stack(side, -1).reshape(-1, 3) for side in sides), fan[:, ::-1], fan + index[-1, 0]])
+
+
+def cuboid(size: ArrayLike) -> Mesh:
+    """A box about the origin."""
+    ring = [(-1, -1), (1, -1), (1, 1), (-1, 1)]
+    return loft(np.array([[(x, y, z) for x, y in ring] for z in (-1, 1)]) * np.asarray(size) / 2)
+
+
+def triangulated(outline: Float[np.ndarray, "corners 2"]) -> Int[np.ndarray, "triangles 3"]:
+    """A simple polygon's triangles, in the winding of a counter-clockwise outline."""
+    ends = np.array([len(outline)], dtype=np.uint32)
+    return mapbox_earcut.triangulate_float64(np.ascontiguousarray(outline), ends).reshape(-1, 3).astype(int)
+
+
+def prism(outline: Float[np.ndarray, "corners 2"], bottom: float, top: float) -> Mesh:
+    """An upright solid over a simple polygon of either winding."""
+    if not shapely.LinearRing(outline).is_ccw:
+        outline = outline[::-1]
+    count = len(outline)
+    vertices = np.concatenate([np.column_stack([outline, np.full(count, z)]) for z in (bottom, top)])
+    cap = triangulated(outline)
+    return Mesh(vertices, np.concatenate([_loft_faces(2, count)[: 2 * count], cap[:, ::-1], cap + count]))

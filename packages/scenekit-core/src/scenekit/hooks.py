@@ -1,0 +1,95 @@
+"""What a plugin registers. Each description is light: its `target` is imported only when it is used."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pluggy
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+hookimpl = pluggy.HookimplMarker("scenekit")
+_hookspec = pluggy.HookspecMarker("scenekit")
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str
+    description: str
+    target: str
+    """Where the implementation is, as `module:attribute`."""
+
+
+@dataclass(frozen=True)
+class MethodSpec(Spec):
+    """`target` is a subclass of `scenekit.training.Network`."""
+
+    takes: tuple[str, ...] = ("floor", "room_type")
+    """What it reads of a request: `floor`, `room_type`, `openings`."""
+    weights: Path | None = None
+    """The run folder that ships with it."""
+    priority: int = 0
+    """The installed method with the highest is the default."""
+
+
+@dataclass(frozen=True)
+class ShapeSpec(Spec):
+    """`target` is a function of a scene and a random generator, which returns that scene with shapes."""
+
+
+@dataclass(frozen=True)
+class DatasetSpec(Spec):
+    """`target` is a function of a source, as the user typed it, which yields scenes."""
+
+    recognises: "Callable[[str], bool]"
+    """Whether a source is this adapter's. Third parties' adapters are asked before core's."""
+
+
+@dataclass(frozen=True)
+class MetricSpec(Spec):
+    """`target` is a function of generated scenes, which returns a number."""
+
+
+@dataclass(frozen=True)
+class ExporterSpec(Spec):
+    """`name` is the extension, as `.glb`. `target` is a function of scenes and a path, which writes the file."""
+
+    many: bool = False
+    """Whether one file holds many scenes. If not, `target` gets one at a time."""
+    needs_shapes: bool = False
+    keeps_shapes: bool = False
+    """Whether generated rooms get shapes by default, although the format can do without."""
+
+
+@dataclass(frozen=True)
+class CommandSpec(Spec):
+    """`target` is a click command."""
+
+
+class Hooks:
+    """Each hook calls `register` once for every description."""
+
+    @_hookspec
+    def register_methods(self, register: "Callable[[MethodSpec], None]") -> None:
+        """Ways to lay a room out."""
+
+    @_hookspec
+    def register_shapes(self, register: "Callable[[ShapeSpec], None]") -> None:
+        """Ways to turn boxes into furniture."""
+
+    @_hookspec
+    def register_datasets(self, register: "Callable[[DatasetSpec], None]") -> None:
+        """Readers of data sets and plans."""
+
+    @_hookspec
+    def register_metrics(self, register: "Callable[[MetricSpec], None]") -> None:
+        """Figures of a set of rooms, shown by `scenekit data info`."""
+
+    @_hookspec
+    def register_exporters(self, register: "Callable[[ExporterSpec], None]") -> None:
+        """Output formats."""
+
+    @_hookspec
+    def register_commands(self, register: "Callable[[CommandSpec], None]") -> None:
+        """Subcommands of `scenekit`."""

@@ -1,0 +1,63 @@
+"""One decoder for training and sampling: it states each distribution, and a chooser supplies the value."""
+
+from collections.abc import Mapping, Sequence
+from typing import Protocol
+
+import numpy as np
+import torch
+from jaxtyping import Float, Int
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from scenekit.nn.mixtures import Mixture
+
+
+class Chooser(Protocol):
+    def option(self, name: str, logits: Float[Tensor, "rows options"]) -> Int[Tensor, " rows"]: ...
+
+    def value(self, name: str, mixture: Mixture) -> Float[Tensor, "rows values"]: ...
+
+
+class Teacher:
+    """Answers with the truth, and keeps each row's negative log-likelihood by name."""
+
+    def __init__(self, truth: Mapping[str, Tensor]) -> None:
+        self.truth = truth
+        self.losses: dict[str, Tensor] = {}
+
+    def option(self, name: str, logits: Tensor) -> Tensor:
+        self.losses[name] = cross_entropy(logits, self.truth[name], reduction="none")
+        return self.truth[name]
+
+    def value(self, name: str, mixture: Mixture) -> Tensor:
+        self.losses[name] = -mixture.log_prob(self.truth[name])
+        return self.truth[name]
+
+
+class Sampler:
+    """Draws `repeats` rows for each generator, from that generator alone. At temperature 0 it takes the likeliest."""
+
+    _BLOCK = 24
+
+    def __init__(self, rngs: Sequence[np.random.Generator], repeats: int = 1, temperature: float = 1.0) -> None:
+        self.rngs, self.repeats, self.temperature = rngs, repeats, temperature
+        self._noise = torch.zeros(0, 0)
+
+    def _uniform(self, count: int, like: Tensor) -> Float[Tensor, "rows count"]:
+        if self._noise.shape[1] < count:
+            shape = (self.repeats, max(count, self._BLOCK))
+            self._noise = torch.from_numpy(np.concatenate([rng.random(shape) for rng in self.rngs])).to(like)
+        drawn, self._noise = self._noise[:, :count], self._noise[:, count:]
+        return drawn
+
+    def option(self, name: str, logits: Tensor) -> Tensor:
+        if self.temperature == 0:
+            return logits.argmax(dim=-1)
+        # One number a row, however many options padding adds, so a room's draws do not depend on its batch.
+        below = (logits / self.temperature).softmax(dim=-1).cumsum(dim=-1)
+        return (below < self._uniform(1, logits).clamp(1e-6, 1 - 1e-6) * below[:, -1:]).sum(dim=-1)
+
+    def value(self, name: str, mixture: Mixture) -> Tensor:
+        component, means = self.option(name, mixture.logits), mixture.means[:, 0]
+        quantiles = self._uniform(means.shape[1], means) if self.temperature else torch.full_like(means, 0.5)
+        return mixture.value(component, quantiles)

@@ -1,0 +1,56 @@
+"""Refinement of whole scenes, with notes on what could not be mended."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from scenekit.refinement.mending import Mended, mend
+from scenekit.refinement.space import Space, faults
+from scenekit.scene import Scene, placement
+from scenekit.traits import Traits, trait_table
+from scenekit.vocabulary import traits_of
+
+
+def refine(scene: Scene) -> Scene:
+    """The scene with its furniture inside the room, apart, clear of doors and within reach, changed as little as can be.
+
+    Locked pieces stay as they are. `notes` names each piece that was dropped, and each fault that remains.
+    """
+    traits, space = traits_of([scene]), Space.of(scene.room)
+    table = trait_table(traits[piece.category] for piece in scene.objects)
+    locked = np.array([piece.locked for piece in scene.objects], dtype=bool)
+    return applied(scene, mend(space, scene.boxes, table, locked), space, traits)
+
+
+def applied(scene: Scene, mended: Mended, space: Space, traits: Mapping[str, Traits]) -> Scene:
+    """The scene as it was mended. A piece that did not move keeps its numbers exactly."""
+    moved = np.abs(mended.boxes - scene.boxes).max(axis=1, initial=0) > 5e-5
+    pieces, notes = [], list(scene.notes)
+    for index, piece in enumerate(scene.objects):
+        if not mended.kept[index]:
+            notes.append(f"dropped {piece.id}: there is no room for it")
+            continue
+        pieces.append(piece.model_copy(update=placement(mended.boxes[index])) if moved[index] else piece)
+        if mended.blocked[index]:
+            notes.append(f"no clear way leads to {piece.id}")
+    if mended.blocked_doors.any():
+        notes.append("no clear way leads to a door")
+    if any(piece.locked for piece in pieces):
+        misplaced, colliding = faults(space, mended.boxes[mended.kept], trait_table(traits[p.category] for p in pieces))
+        notes += [
+            f"{piece.id} is locked, but overlaps a wall, a door's zone or another piece"
+            for piece, wrong in zip(pieces, misplaced | colliding.any(axis=1), strict=True)
+            if wrong and piece.locked
+        ]
+    ids = {piece.id for piece in pieces}
+    result = scene.changed(
+        objects=tuple(pieces),
+        relations=tuple(relation for relation in scene.relations if ids.issuperset(relation[::2])),
+        notes=tuple(dict.fromkeys(notes)),
+        origin=scene.origin and scene.origin.model_copy(update={"refined": True}),
+    )
+    if result.objects != scene.objects and (scene.regions or scene.edges or scene.hyper_edges or scene.room_edges):
+        from scenekit.structure import detect_structure
+
+        return detect_structure(result)
+    return result

@@ -1,0 +1,113 @@
+"""Finding plugins, and what each of them offers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import entry_points
+from pkgutil import resolve_name
+from typing import Any, Generic, TypeVar
+
+import pluggy
+
+from scenekit import core_plugin
+from scenekit.errors import SceneKitError, quoted, suggestion
+from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, Hooks, MethodSpec, MetricSpec, ShapeSpec, Spec
+
+EXTRAS = {"hgn": "hgn"}
+"""The extra of the root project that brings each of our plugins' names. Only install hints read this."""
+
+S = TypeVar("S", bound=Spec)
+
+
+def install_command(extra: str) -> str:
+    return f'pip install ".[{extra}]" in a checkout of scenekit, or pip install "scenekit[{extra}] @ git+URL"'
+
+
+@dataclass
+class Shelf(Generic[S]):
+    """The descriptions of one kind, by name."""
+
+    noun: str
+    kind: type[S]
+    broken: dict[str, str]
+    specs: dict[str, S] = field(default_factory=dict)
+    plugin_of: dict[str, str] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[S]:
+        return iter(self.specs.values())
+
+    def __getitem__(self, name: str) -> S:
+        if name in self.specs:
+            return self.specs[name]
+        if name in self.broken:
+            raise SceneKitError(f"the plugin {name!r} is broken ({self.broken[name]}); reinstall or remove it")
+        if name in EXTRAS and self.kind is MethodSpec:
+            raise SceneKitError(f"the {self.noun} {name!r} is not installed; run {install_command(EXTRAS[name])}")
+        known = {*self.specs, *(EXTRAS if self.kind is MethodSpec else ())}
+        hint = "".join(f" (the plugin {plugin!r} is broken: {why})" for plugin, why in self.broken.items())
+        raise SceneKitError(f"unknown {self.noun} {quoted(name)}; {suggestion(name, known)}{hint}")
+
+    def load(self, name: str) -> Any:
+        """Import the implementation."""
+        target = self[name].target
+        try:
+            return resolve_name(target)
+        except Exception as error:
+            plugin = self.plugin_of[name]
+            raise SceneKitError(f"the plugin {plugin!r} is broken ({_reason(error)}); reinstall or remove it") from error
+
+
+class Registry:
+    """Everything that the plugins offer. A plugin that fails in any way adds nothing, and is listed in `broken`."""
+
+    def __init__(self) -> None:
+        self.broken: dict[str, str] = {}
+        self.methods = Shelf("method", MethodSpec, self.broken)
+        self.shapes = Shelf("shape back end", ShapeSpec, self.broken)
+        self.datasets = Shelf("data format", DatasetSpec, self.broken)
+        self.metrics = Shelf("metric", MetricSpec, self.broken)
+        self.exporters = Shelf("output format", ExporterSpec, self.broken)
+        self.commands = Shelf("command", CommandSpec, self.broken)
+
+    @property
+    def shelves(self) -> dict[str, Shelf[Any]]:
+        return {name: shelf for name, shelf in vars(self).items() if isinstance(shelf, Shelf)}
+
+    def add(self, name: str, plugin: object) -> None:
+        """Register a module or an object with hook implementations."""
+        manager = pluggy.PluginManager("scenekit")
+        manager.add_hookspecs(Hooks)
+        manager.register(plugin, name)
+        manager.check_pending()
+        offers: list[tuple[Shelf[Any], Spec]] = []
+        for hook, shelf in self.shelves.items():
+            specs: list[Spec] = []
+            getattr(manager.hook, f"register_{hook}")(register=specs.append)
+            for spec in specs:
+                if not isinstance(spec, shelf.kind):
+                    raise TypeError(f"register_{hook} takes a {shelf.kind.__name__}")
+                if spec.name in shelf.specs:
+                    raise ValueError(f"{shelf.plugin_of[spec.name]!r} already has the {shelf.noun} {spec.name!r}")
+                offers.append((shelf, spec))
+        for shelf, spec in offers:
+            shelf.specs[spec.name], shelf.plugin_of[spec.name] = spec, name
+
+    def default_method(self) -> str | None:
+        return max(self.methods, key=lambda spec: spec.priority).name if self.methods.specs else None
+
+
+@cache
+def plugins() -> Registry:
+    """Core's own plugin, and every installed one with an entry point in the group `scenekit`."""
+    registry = Registry()
+    registry.add("core", core_plugin)
+    for entry in sorted(entry_points(group="scenekit"), key=lambda entry: (entry.name not in EXTRAS, entry.name)):
+        try:
+            registry.add(entry.name, entry.load())
+        except (Exception, SystemExit) as error:
+            registry.broken[entry.name] = _reason(error)
+    return registry
+
+
+def _reason(error: BaseException) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())}"

@@ -1,0 +1,239 @@
+"""The scene file: a room, its pieces, and the hierarchy over them.
+
+Metres and radians, right-handed, z up. At yaw 0 a piece faces -y.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from jaxtyping import Float
+from pydantic import Field, PrivateAttr, field_validator, model_validator
+
+from scenekit.errors import quoted, suggestion
+from scenekit.geometry.meshes import Mesh
+from scenekit.room import MAX_SPAN, Coordinate, Label, Room
+from scenekit.validation import Model
+
+FORMAT = 1
+MAX_PIECES = 1000
+
+Name = Annotated[str, Field(min_length=1, max_length=500)]
+Extent = Annotated[float, Field(gt=0, le=MAX_SPAN)]
+Position = tuple[Coordinate, Coordinate, Coordinate]
+Relation = tuple[Name, Name, Name]
+EdgeKind = Literal["adjacent", "translation", "reflection", "rotation"]
+HyperEdgeKind = Literal["rotation", "parallel"]
+RoomEdgeKind = Literal["aligned", "inside"]
+
+
+class PartEdge(Model):
+    """A relation between two children of one part, by their positions in `children`."""
+
+    kind: EdgeKind
+    between: tuple[int, int]
+
+
+class Part(Model):
+    """A node of a piece's part tree. Its box is in the piece's frame, whose origin is the piece's centre."""
+
+    label: Name
+    center: Position
+    size: tuple[Extent, Extent, Extent]
+    children: tuple["Part", ...] = ()
+    edges: tuple[PartEdge, ...] = ()
+    mesh: Name | None = None
+    """A leaf's key in the scene's mesh file. The mesh's origin is the part's centre. Left out: a plain box."""
+    color: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")] | None = None
+
+    def leaves(self) -> Iterator["Part"]:
+        if not self.children:
+            yield self
+        for child in self.children:
+            yield from child.leaves()
+
+    @model_validator(mode="after")
+    def _edges_join_children(self) -> Self:
+        if any(not 0 <= index < len(self.children) for edge in self.edges for index in edge.between):
+            raise ValueError(f"an edge names a child that {quoted(self.label)} does not have")
+        return self
+
+
+class Shape(Model):
+    """What a piece looks like."""
+
+    backend: Name
+    parts: Part
+    """The root's box is stretched to the piece's size."""
+
+
+class Node(Model):
+    """A piece that has no place yet."""
+
+    id: Name
+    category: Label
+
+
+class Piece(Node):
+    """A piece of furniture, as an upright box."""
+
+    center: Position
+    size: tuple[Extent, Extent, Extent]
+    """Full width, depth and height."""
+    yaw: float = 0.0
+    """Counter-clockwise about z. At 0 the piece faces -y."""
+    locked: bool = False
+    """A locked piece is never moved or dropped."""
+    shape: Shape | None = None
+
+
+class Region(Model):
+    """Pieces that are used together."""
+
+    label: Name
+    objects: tuple[Name, ...] = Field(min_length=1)
+    """The key piece, which names the region, comes first."""
+
+
+class Edge(Model):
+    """Adjacency or a symmetry between two pieces."""
+
+    kind: EdgeKind
+    between: tuple[Name, Name]
+
+
+class HyperEdge(Model):
+    """Three or more pieces round one centre, or in one row."""
+
+    kind: HyperEdgeKind
+    objects: tuple[Name, ...] = Field(min_length=3)
+
+
+class RoomEdge(Model):
+    """A piece is square to its nearest wall, or lies inside the walls."""
+
+    kind: RoomEdgeKind
+    object: Name
+
+
+class Origin(Model):
+    """What made a scene."""
+
+    method: Name
+    weights: Name | None = None
+    """The start of the weights' SHA-256."""
+    seed: int | None = None
+    index: int | None = Field(None, ge=0)
+    refined: bool = False
+
+
+class Document(Model):
+    """What scenes and graphs share."""
+
+    scenekit: int = FORMAT
+    """The format's version."""
+    id: Name = "room"
+
+    @field_validator("scenekit")
+    @classmethod
+    def _known_format(cls, version: int) -> int:
+        if version != FORMAT:
+            raise ValueError(f"this release reads format {FORMAT}, not {version}; upgrade scenekit for newer files")
+        return version
+
+
+class Graph(Document):
+    """Pieces and the relations that they should meet, with or without a room."""
+
+    room: Room | None = None
+    objects: tuple[Node, ...] = Field(min_length=1, max_length=MAX_PIECES)
+    relations: tuple[Relation, ...] = ()
+
+    @model_validator(mode="after")
+    def _ids_resolve(self) -> Self:
+        _check_ids(self.objects, {"relations": (end for r in self.relations for end in r[::2])})
+        return self
+
+
+class Scene(Document):
+    """A room and what stands in it. With no objects, it is a plan."""
+
+    room: Room
+    objects: tuple[Piece, ...] = Field((), max_length=MAX_PIECES)
+    relations: tuple[Relation, ...] = ()
+    """Subject, predicate, object."""
+    regions: tuple[Region, ...] = ()
+    edges: tuple[Edge, ...] = ()
+    hyper_edges: tuple[HyperEdge, ...] = ()
+    room_edges: tuple[RoomEdge, ...] = ()
+    origin: Origin | None = None
+    notes: tuple[str, ...] = ()
+    """What the user should know, such as a piece that refinement dropped."""
+    mesh_file: Annotated[str, Field(pattern=r"^[^/\\:\x00]+\.safetensors$")] | None = None
+    """The name of the file beside this one that holds the parts' meshes."""
+
+    _meshes: Mapping[str, Mesh] = PrivateAttr(default={})
+
+    @property
+    def meshes(self) -> Mapping[str, Mesh]:
+        """The parts' meshes, by the key in `Part.mesh`."""
+        return self._meshes
+
+    @property
+    def boxes(self) -> Float[np.ndarray, "pieces 7"]:
+        """Centre, size and yaw of each piece."""
+        return np.array([(*p.center, *p.size, p.yaw) for p in self.objects]).reshape(-1, 7)
+
+    def changed(self, **fields: Any) -> Self:
+        """A copy with other values, which are trusted to be valid."""
+        return self.model_copy(update=fields)
+
+    def with_meshes(self, meshes: Mapping[str, Mesh]) -> Self:
+        scene = self.changed(mesh_file=None)
+        scene._meshes = meshes
+        return scene
+
+    @model_validator(mode="after")
+    def _ids_resolve(self) -> Self:
+        mentions: dict[str, Iterable[str]] = {
+            "relations": (end for relation in self.relations for end in relation[::2]),
+            "regions": (member for region in self.regions for member in region.objects),
+            "edges": (end for edge in self.edges for end in edge.between),
+            "hyper_edges": (member for edge in self.hyper_edges for member in edge.objects),
+            "room_edges": (edge.object for edge in self.room_edges),
+        }
+        _check_ids(self.objects, mentions)
+        return self
+
+
+def _check_ids(nodes: Sequence[Node], mentions: Mapping[str, Iterable[str]]) -> None:
+    counts = Counter(node.id for node in nodes)
+    for name, count in counts.items():
+        if count > 1:
+            raise ValueError(f"objects: the id {quoted(name)} is used {count} times; give each object its own")
+    for field, names in mentions.items():
+        for name in names:
+            if name not in counts:
+                raise ValueError(f"{field}: {quoted(name)} is not an object; {suggestion(name, counts)}")
+
+
+def placement(box: Float[np.ndarray, " 7"]) -> dict[str, Any]:
+    """A box as a piece's `center`, `size` and `yaw`, to a tenth of a millimetre."""
+    x, y, z, *size = (np.round(box[:6], 4) + 0.0).tolist()
+    yaw = round(float(np.pi - (np.pi - box[6]) % (2 * np.pi)), 5) + 0.0
+    return {"center": (x, y, z), "size": tuple(max(extent, 1e-4) for extent in size), "yaw": yaw}
+
+
+def pieces_from(
+    categories: Iterable[str], boxes: Float[np.ndarray, "pieces 7"], taken: Iterable[str] = ()
+) -> tuple[Piece, ...]:
+    """Pieces numbered within their category, as `nightstand-2`, avoiding the ids in `taken`."""
+    used, pieces = set(taken), []
+    counts: Counter[str] = Counter()
+    for category, box in zip(categories, boxes, strict=True):
+        counts[category] += 1
+        while (name := f"{category}-{counts[category]}") in used:
+            counts[category] += 1
+        pieces.append(Piece(id=name, category=category, **placement(box)))
+    return tuple(pieces)

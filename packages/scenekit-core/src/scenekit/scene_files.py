@@ -1,0 +1,164 @@
+"""Reading and writing scene files, and the mesh files beside them."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError
+
+from scenekit.atomic import write_bytes, writing
+from scenekit.documents import read_document, read_lines
+from scenekit.errors import SceneKitError
+from scenekit.geometry.meshes import Mesh
+from scenekit.room import Room
+from scenekit.scene import FORMAT, Document, Graph, Scene
+from scenekit.validation import validated
+
+_SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
+
+
+def read_scenes(source: str | Path) -> Iterator[Scene]:
+    """The scenes or plans in a file, or in the files of a folder."""
+    path = Path(source).expanduser()
+    files = [path]
+    if path.is_dir():
+        visible = (file for file in path.rglob("*") if not any(p.startswith(".") for p in file.relative_to(path).parts))
+        files = sorted(file for file in visible if file.suffix.lower() in _SUFFIXES and file.is_file())
+    empty, mesh_files = True, cache(_MeshFile)
+    for file in files:
+        lines = file.suffix.lower() == ".jsonl"
+        for number, (where, data) in enumerate(read_lines(file) if lines else [(str(file), read_document(file))], 1):
+            empty = False
+            scene = parse_scene(data, where, f"{file.stem}-{number}" if lines else file.stem)
+            yield scene.with_meshes(mesh_files(file.parent / scene.mesh_file)) if scene.mesh_file else scene
+    if empty:
+        raise SceneKitError(f"{path}: is empty: it holds no scenes")
+
+
+def parse_scene(data: Any, where: str, default_id: str = "room") -> Scene:
+    """A scene from plain data. A plan may have just the room's own keys."""
+    if not isinstance(data, dict):
+        raise SceneKitError(f"{where}: should hold one scene or plan, with a `room` or a `floor` key")
+    if "room" not in data and not data.keys().isdisjoint(Room.model_fields):
+        outer = {key: value for key, value in data.items() if key in Scene.model_fields}
+        data = outer | {"room": validated(Room, {key: data[key] for key in data if key not in outer}, where)}
+    return validated(Scene, {"id": default_id} | data, where)
+
+
+def read_graph(path: str | Path) -> Graph:
+    return validated(Graph, read_document(Path(path)), str(path))
+
+
+def json_schema(kind: str = "scene") -> dict[str, Any]:
+    """The JSON Schema of a `scene` (with its hierarchy), a `plan` or a `graph`."""
+    from pydantic import TypeAdapter
+
+    schema = TypeAdapter({"scene": Scene, "plan": Scene | Room, "graph": Graph}[kind]).json_schema()
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": f"scenekit {kind}"}
+
+
+def as_data(document: Document) -> dict[str, Any]:
+    """The file's contents: the keys that every reader relies on, and those others that differ from their defaults."""
+    data = {"scenekit": FORMAT, "id": document.id} | document.model_dump(mode="json", exclude_defaults=True)
+    if isinstance(document, Scene):
+        room = document.room
+        data["room"]["height"] = room.height
+        for opening, entry in zip(room.openings, data["room"].get("openings", ()), strict=True):
+            entry["bottom"], entry["top"] = opening.heights(room.height)
+        for entry in data.setdefault("objects", []):
+            entry.setdefault("yaw", 0.0)
+            if "shape" in entry:
+                entry["shape"] = entry.pop("shape")
+    return data
+
+
+def write_json(scenes: Iterable[Scene], path: Path) -> None:
+    (scene,) = scenes
+    meshes: dict[str, Mesh] = {}
+    data = as_data(_with_mesh_file(scene, path, meshes))
+    fields = []
+    for key, value in data.items():
+        items = isinstance(value, list) and value
+        text = "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]" if items else json.dumps(value)
+        fields.append(f' "{key}": {text}')
+    with writing(path) as file:
+        file.write(("{\n" + ",\n".join(fields) + "\n}\n").encode())
+        _write_meshes(meshes, path)
+
+
+def write_jsonl(scenes: Iterable[Scene], path: Path) -> None:
+    meshes: dict[str, Mesh] = {}
+    with writing(path) as file:
+        for scene in scenes:
+            data = as_data(_with_mesh_file(scene, path, meshes))
+            file.write(json.dumps(data, separators=(",", ":")).encode() + b"\n")
+        _write_meshes(meshes, path)
+
+
+def _mesh_path(path: Path) -> Path:
+    name = path.name.replace(":", "_").replace("\\", "_")
+    return path.with_name(f"{name}.meshes.safetensors")
+
+
+def _with_mesh_file(scene: Scene, path: Path, meshes: dict[str, Mesh]) -> Scene:
+    """Gather the scene's meshes in `meshes`, and name the file that will hold them."""
+    keys = [part.mesh for piece in scene.objects if piece.shape for part in piece.shape.parts.leaves() if part.mesh]
+    meshes.update((key, mesh_of(scene, key)) for key in keys)
+    return scene.changed(mesh_file=_mesh_path(path).name if keys else None)
+
+
+def mesh_of(scene: Scene, key: str) -> Mesh:
+    try:
+        return scene.meshes[key]
+    except KeyError:
+        raise SceneKitError(f"{scene.id}: a part's mesh is not in the scene's mesh file; {_REMEDY}") from None
+
+
+def _write_meshes(meshes: Mapping[str, Mesh], path: Path) -> None:
+    if meshes:
+        arrays = {f"{key}/vertices": np.ascontiguousarray(mesh.vertices, np.float32) for key, mesh in meshes.items()}
+        arrays |= {f"{key}/faces": np.ascontiguousarray(mesh.faces, np.int32) for key, mesh in meshes.items()}
+        write_bytes(_mesh_path(path), safetensors.numpy.save(arrays, {"scenekit": str(FORMAT)}))
+
+
+_REMEDY = "keep the two files together, or build new shapes with --shapes procedural"
+
+
+class _MeshFile(Mapping[str, Mesh]):
+    """Read on first use, so that work on boxes alone needs no mesh file."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    @cached_property
+    def _meshes(self) -> dict[str, Mesh]:
+        try:
+            arrays = safetensors.numpy.load(self.path.read_bytes())
+            keys = {name.rpartition("/")[0] for name in arrays}
+            meshes = {key: Mesh(arrays[f"{key}/vertices"].astype(float), arrays[f"{key}/faces"]) for key in keys}
+        except OSError as error:
+            raise SceneKitError(f"{self.path}: the scene's meshes cannot be read: {error.strerror}; {_REMEDY}") from None
+        except (SafetensorError, KeyError):
+            meshes = {}
+        if not meshes or not all(map(_is_sound, meshes.values())):
+            raise SceneKitError(f"{self.path}: the scene's mesh file is damaged; {_REMEDY}")
+        return meshes
+
+    def __getitem__(self, key: str) -> Mesh:
+        return self._meshes[key]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._meshes)
+
+    def __len__(self) -> int:
+        return len(self._meshes)
+
+
+def _is_sound(mesh: Mesh) -> bool:
+    vertices, faces = mesh.vertices, mesh.faces
+    shaped = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind == "i" and len(faces) > 0
+    return bool(shaped and np.isfinite(vertices).all() and faces.min() >= 0 and faces.max() < len(vertices))

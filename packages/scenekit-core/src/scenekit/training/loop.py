@@ -1,0 +1,140 @@
+"""The training loop: a budget, averaged weights, validation, and checkpoints that survive a kill."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from scenekit.errors import SceneKitError
+from scenekit.layout import seeded
+from scenekit.runs import CHECKPOINT, RECORD, WEIGHTS, Run, damaged
+from scenekit.training.checkpoints import read_tensors, write_tensors, write_weights
+from scenekit.training.data import Batches
+from scenekit.training.network import Network, Settings
+
+VALIDATIONS = 30
+CHECKPOINT_SECONDS = 20
+_STEP = 3
+
+Watcher = Callable[[Run, float, dict[str, float] | None], None]
+"""Called after each step with the run so far, the step's loss, and the validation losses if it was validated."""
+
+
+def learning_rate(settings: Settings, step: int, spent: float) -> float:
+    if settings.schedule == "stepped":
+        return settings.learning_rate * 0.9 ** (step // settings.decay_steps)
+    return settings.learning_rate * min(1, (step + 1) / 30) * (0.02 + 0.49 * (1 + math.cos(math.pi * spent)))
+
+
+class Trainer:
+    """Trains `network` in `folder`, from that folder's checkpoint if it has one."""
+
+    def __init__(self, network: Network, run: Run, folder: Path) -> None:
+        self.network, self.run, self.folder = network.train(), run, folder
+        self.average = deepcopy(network).eval().requires_grad_(False)
+        self.weights, self.averages = list(network.parameters()), list(self.average.parameters())
+        groups = [
+            {"params": [w for w in self.weights if w.ndim > 1], "weight_decay": network.config.weight_decay},
+            {"params": [w for w in self.weights if w.ndim <= 1], "weight_decay": 0.0},
+        ]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+        if (folder / CHECKPOINT).exists():
+            self._restore()
+
+    def train(self, training: Batches, validation: Batches, watch: Watcher, started: float) -> Run:
+        """Go on until the budget is spent. `started` is when this sitting's share of the time began."""
+        budget, earlier = self.run.budget, self.run.progress.seconds
+        spent = budget.spent(self.run.progress.steps, earlier)
+        saved, validated = time.monotonic(), self.run.progress.steps
+        # A short run is validated less often, so that nearly all of its time goes into training.
+        pause = 6 * len(validation.scenes) / training.size
+        while spent < 1 or self.run.progress.best_step is None:
+            loss = self._step(training, min(spent, 1))
+            self._note(steps=self.run.progress.steps + 1, seconds=round(earlier + time.monotonic() - started, 3))
+            before, spent = spent, budget.spent(self.run.progress.steps, self.run.progress.seconds)
+            losses = None
+            at_mark = int(spent * VALIDATIONS) > int(before * VALIDATIONS)
+            due = spent >= 1 or (at_mark and self.run.progress.steps - validated >= pause)
+            if due or time.monotonic() - saved > CHECKPOINT_SECONDS:
+                # In a long run the first validation is far off; until then, keep weights that can already be used.
+                if due or self.run.progress.best_step is None:
+                    losses, validated = self._validate(validation), self.run.progress.steps
+                self._save()
+                saved = time.monotonic()
+            watch(self.run, loss, losses)
+        return self.run
+
+    def _note(self, **progress: float | None) -> None:
+        self.run = self.run.model_copy(update={"progress": self.run.progress.model_copy(update=progress)})
+
+    def _step(self, training: Batches, spent: float) -> float:
+        step, settings = self.run.progress.steps, self.network.config
+        self._seed(int(seeded(self.run.seed, _STEP, step).integers(2**62)))
+        for group in self.optimizer.param_groups:
+            group["lr"] = learning_rate(settings, step, spent)
+        self.optimizer.zero_grad()
+        loss = torch.stack(list(self.network.loss(training.at(step), spent).values())).sum()
+        loss.backward()
+        if not torch.nn.utils.clip_grad_norm_(self.weights, 100.0, foreach=True).isfinite():
+            raise SceneKitError(
+                f"the loss stopped being a number at step {step + 1}; {self.folder} keeps the last good checkpoint. "
+                "Train again with a lower learning_rate"
+            )
+        self.optimizer.step()
+        with torch.no_grad():
+            torch._foreach_lerp_(self.averages, self.weights, 1 - min(settings.averaging, step / (step + 8)))
+            for average, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
+                average.copy_(buffer)
+        return loss.item()
+
+    def _seed(self, seed: int) -> None:
+        (torch.manual_seed if self.network.device.type == "cuda" else torch.default_generator.manual_seed)(seed)
+
+    @torch.no_grad()
+    def _validate(self, validation: Batches) -> dict[str, float]:
+        self._seed(0)
+        losses: dict[str, float] = Counter()  # type: ignore[assignment]
+        for examples in validation.all():
+            for name, loss in self.average.loss(examples, 1.0).items():
+                losses[name] += loss.item() * len(examples) / len(validation.scenes)
+        score, best = self.average.score(losses), self.run.progress.best_score
+        if not math.isfinite(score):
+            raise SceneKitError(f"the validation loss is not a number; {self.folder} keeps the last good checkpoint")
+        if best is None or score < best:
+            write_weights(self.folder, self.average)
+            self._note(best_step=self.run.progress.steps, best_score=score)
+        return dict(losses)
+
+    def _save(self) -> None:
+        """The checkpoint alone decides where training resumes, so a kill between these two writes loses nothing."""
+        tensors = {f"network/{name}": tensor for name, tensor in self.network.state_dict().items()}
+        tensors |= {f"average/{name}": tensor for name, tensor in self.average.state_dict().items()}
+        for index, state in self.optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer/{index}/{name}": tensor for name, tensor in state.items()}
+        write_tensors(self.folder / CHECKPOINT, tensors, self.run.progress)
+        self.run.write(self.folder)
+
+    def _restore(self) -> None:
+        tensors, _, progress = read_tensors(self.folder / CHECKPOINT)
+
+        def under(prefix: str) -> dict[str, Tensor]:
+            return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+
+        state: dict[int, dict[str, Tensor]] = {}
+        for name, tensor in under("optimizer/").items():
+            index, _, key = name.partition("/")
+            state.setdefault(int(index), {})[key] = tensor
+        try:
+            self.network.load_state_dict(under("network/"))
+            self.average.load_state_dict(under("average/"))
+        except RuntimeError:
+            raise damaged(self.folder, f"{CHECKPOINT} does not fit the network that {RECORD} describes") from None
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": state})
+        self._note(**progress.model_dump())
+        if not (self.folder / WEIGHTS).exists():
+            self._note(best_step=None, best_score=None)

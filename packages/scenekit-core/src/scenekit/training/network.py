@@ -1,0 +1,111 @@
+"""What a method supplies: a model, a loss and a sampler. The loop, checkpoints, devices and seeds are core's."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from scenekit.errors import SceneKitError
+from scenekit.layout import Layout, Request
+from scenekit.scene import Scene
+from scenekit.validation import Model
+from scenekit.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from scenekit.refinement import Guard
+
+
+class Settings(Model):
+    """The loop's settings. A method's config adds its own."""
+
+    batch_size: int = Field(32, ge=1, le=65536)
+    learning_rate: float = Field(2e-3, gt=0)
+    weight_decay: float = Field(0.3, ge=0)
+    schedule: Literal["cosine", "stepped"] = "cosine"
+    """`cosine` warms up and then falls over the budget; `stepped` is times 0.9 every `decay_steps`."""
+    decay_steps: int = Field(2000, ge=1)
+    averaging: float = Field(0.995, ge=0, lt=1)
+    """The decay of the weights' running average, which is what is validated and kept. 0 keeps the weights themselves."""
+    variants: int = Field(1, ge=1, le=64)
+    """How many different examples `prepare` may make of one scene."""
+    validation_share: float = Field(0.1, gt=0, lt=1)
+    """The share of houses held out when no validation data is given."""
+
+
+Config = TypeVar("Config", bound=Settings)
+Example = TypeVar("Example")
+
+
+class Network(nn.Module, ABC, Generic[Config, Example]):
+    """A trainable way to lay rooms out."""
+
+    config_type: ClassVar[type[Settings]] = Settings
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
+    """For each preset, the settings that differ from the config's defaults."""
+
+    def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
+        super().__init__()
+        self.config, self.vocabulary = config, vocabulary
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    def check(self, scene: Scene) -> None:
+        """Raise `SceneKitError` for a scene that this method cannot learn from. It is skipped and reported."""
+
+    @abstractmethod
+    def prepare(self, scene: Scene, rng: np.random.Generator | None) -> Example:
+        """A scene as a training example, varied at random if `rng` is given. The loop keeps the result."""
+
+    @abstractmethod
+    def loss(self, examples: Sequence[Example], progress: float) -> dict[str, Tensor]:
+        """Weighted terms, each a mean over the examples. `progress` runs from 0 to 1, and is 1 in validation.
+
+        Take randomness from torch's generator, which the loop seeds for each step.
+        """
+
+    def score(self, losses: Mapping[str, float]) -> float:
+        """The validation figure by which the best checkpoint is chosen; lower is better."""
+        return sum(losses.values())
+
+    @abstractmethod
+    def sample(self, requests: Sequence[Request], guard: "Guard | None") -> list[Layout]:
+        """A layout for each request. A method that places pieces in turn may ask `guard` which of its draws fit."""
+
+
+def device_named(name: str) -> torch.device:
+    """`auto` is CUDA where there is one, and the CPU elsewhere."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    kind, _, number = name.partition(":")
+    if name != "cpu" and (kind != "cuda" or not (number or "0").isdecimal()):
+        raise SceneKitError(f"unknown device {name!r}; choose from auto, cpu, cuda, cuda:N")
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise SceneKitError(f"torch finds no CUDA device for {name!r}; use --device cpu")
+    return torch.device(name)
+
+
+@contextmanager
+def torch_threads(count: int) -> Iterator[None]:
+    """Set torch's threads for a while. Tensors here are small, so one is fastest unless the batch is large."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    # Mixtures' far components and decayed weights make denormal numbers, which a CPU handles very slowly.
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def sampling() -> Iterator[None]:
+    with torch.inference_mode(), torch_threads(1):
+        yield
