@@ -27,7 +27,10 @@ def register_datasets(register: Callable[[DatasetSpec], None]) -> None:
             "rectangle",
             "A floor typed as WIDTHxDEPTH in metres.",
             "scenekit.plans:read_rectangle",
-            lambda source: re.fullmatch(r"(?i)\s*-?([\d.,]+|nan|inf)\s*m?\s*[x\u00d7*]\s*-?([\d.,]+|nan|inf)\s*m?\s*", source) is not None,
+            lambda source: (
+                re.fullmatch(r"(?i)\s*-?([\d.,]+|nan|inf)\s*m?\s*[x\u00d7*]\s*-?([\d.,]+|nan|inf)\s*m?\s*", source)
+                is not None
+            ),
         )
     )
     register(
@@ -43,7 +46,9 @@ def register_datasets(register: Callable[[DatasetSpec], None]) -> None:
 @hookimpl
 def register_metrics(register: Callable[[MetricSpec], None]) -> None:
     register(MetricSpec("valid", "Share of rooms with nothing outside or overlapping.", "scenekit.summary:valid_share"))
-    register(MetricSpec("reachable", "Share of pieces in use that have a way to them.", "scenekit.summary:reached_share"))
+    register(
+        MetricSpec("reachable", "Share of pieces in use that have a way to them.", "scenekit.summary:reached_share")
+    )
 
 
 @hookimpl

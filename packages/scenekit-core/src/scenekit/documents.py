@@ -1,6 +1,7 @@
 """JSON, JSON Lines and YAML files as plain data, with limits on size and nesting."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -34,14 +35,14 @@ def read_document(path: Path) -> Any:
 
 def read_lines(path: Path) -> Iterator[tuple[str, Any]]:
     """Each line of a JSON Lines file that is not blank, with its place for messages."""
-    with _explained(str(path)), path.open(encoding="utf-8-sig") as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_JSON_BYTES), ""), start=1):
-            if line.strip():
+    with _explained(str(path)), path.open("rb") as file:
+        for number, line in enumerate(iter(lambda: file.readline(MAX_JSON_BYTES), b""), start=1):
+            if line.removeprefix(BOM_UTF8).strip():
                 where = f"{path}: line {number}"
                 with _explained(where, one_line=True):
                     if len(line) == MAX_JSON_BYTES:
                         raise ValueError(f"is longer than the limit of {MAX_JSON_BYTES // 1_000_000} MB")
-                    data = _parse_json(line.rstrip())
+                    data = _parse_json(line.decode("utf-8-sig").rstrip())
                 yield where, data
 
 
@@ -64,7 +65,9 @@ def _explained(where: str, one_line: bool = False) -> Iterator[None]:
         raise SceneKitError(f"{where}: {problem} ({place})") from None
     except yaml.MarkedYAMLError as error:
         line = f" (line {error.problem_mark.line + 1})" if error.problem_mark else ""
-        problem = "is cut off" if "end" in str(error.problem) and "stream" in str(error.problem) else "is not valid YAML"
+        problem = (
+            "is cut off" if "end" in str(error.problem) and "stream" in str(error.problem) else "is not valid YAML"
+        )
         raise SceneKitError(f"{where}: {problem}: {error.problem}{line}") from None
     except (UnicodeError, yaml.YAMLError):
         raise SceneKitError(f"{where}: is not UTF-8 text; save it as UTF-8") from None

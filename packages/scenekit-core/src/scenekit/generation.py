@@ -12,6 +12,7 @@ from scenekit.geometry import boxes as bx
 from scenekit.layout import Layout, Request, seeded
 from scenekit.methods import Method, load_method, run_folder
 from scenekit.refinement.guard import Guard
+from scenekit.refinement.habits import out_of_place
 from scenekit.refinement.mending import Mended, mend
 from scenekit.refinement.scenes import applied
 from scenekit.refinement.space import Space, faults
@@ -149,7 +150,9 @@ class _Furnisher:
             spaces = [space_of.get(id(plans[k].room)) for k in pending]
             guard = None
             if self.refine:
-                kept = [(plans[k].boxes, trait_table(self.traits[p.category] for p in plans[k].objects)) for k in pending]
+                kept = [
+                    (plans[k].boxes, trait_table(self.traits[p.category] for p in plans[k].objects)) for k in pending
+                ]
                 guard = Guard([space_of[id(plans[k].room)] for k in pending], vocabulary.trait_table(), kept)
             requests = [Request(plans[k].room, seeded(self.seed, jobs[k][0], attempt)) for k in pending]
             for k, space, layout in zip(pending, spaces, self.method.sample(requests, guard), strict=True):
@@ -196,6 +199,7 @@ class _Furnisher:
             mended = mend(space, boxes, traits, np.arange(len(boxes)) < len(plan.objects), drop_blocked=True)
             kept, doors = mended.kept, int(mended.blocked_doors.sum())
             good = kept & ~mended.blocked & (np.linalg.norm((mended.boxes - boxes)[:, :2], axis=1) < 1.0)
+            good[kept] &= ~out_of_place(mended.boxes[kept], traits[kept])
         else:
             misplaced, colliding = faults(space, boxes, traits)
             kept, doors, good = np.ones(len(boxes), dtype=bool), 0, ~misplaced & ~colliding.any(axis=1)
@@ -211,5 +215,7 @@ class _Furnisher:
         scene = plan.changed(objects=plan.objects + pieces, origin=origin)
         if draw.mended is None or space is None:
             return scene
-        scene = scene.changed(notes=(*scene.notes, *(f"no {role} was found that fits this floor" for role in draw.lacks)))
+        scene = scene.changed(
+            notes=(*scene.notes, *(f"no {role} was found that fits this floor" for role in draw.lacks))
+        )
         return applied(scene, draw.mended, space, self.traits)

@@ -45,7 +45,9 @@ def run_folder(method: str | Path | None) -> Path:
     if name is None:
         broken = "".join(f" (the plugin {plugin!r} is broken: {why})" for plugin, why in registry.broken.items())
         raise SceneKitError(f"no method is installed{broken}; run {install_command(next(iter(EXTRAS.values())))}")
-    if isinstance(name, Path) or (name not in registry.methods.specs and (Path(name).name != name or Path(name).exists())):
+    if isinstance(name, Path) or (
+        name not in registry.methods.specs and (Path(name).name != name or Path(name).exists())
+    ):
         if not Path(name).exists():
             raise SceneKitError(f"{name}: no such run folder")
         return Path(name)

@@ -54,7 +54,9 @@ class Shelf(Generic[S]):
             return resolve_name(target)
         except Exception as error:
             plugin = self.plugin_of[name]
-            raise SceneKitError(f"the plugin {plugin!r} is broken ({_reason(error)}); reinstall or remove it") from error
+            raise SceneKitError(
+                f"the plugin {plugin!r} is broken ({_reason(error)}); reinstall or remove it"
+            ) from error
 
 
 class Registry:

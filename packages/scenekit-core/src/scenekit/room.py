@@ -53,9 +53,9 @@ class Opening(Model):
     kind: Literal["door", "window"]
     start: Point = Field(alias="from")
     end: Point = Field(alias="to")
-    bottom: float | None = Field(None, ge=0)
+    bottom: float | None = Field(default=None, ge=0)
     """Height of the sill. Left out: 0 for a door, 0.9 for a window."""
-    top: float | None = Field(None, gt=0)
+    top: float | None = Field(default=None, gt=0)
     """Height of the lintel. Left out: 2.1, or the ceiling if that is lower."""
     hinge: Literal["from", "to"] | None = None
     """The end that a door hangs on. Left out: `from`."""
@@ -75,8 +75,8 @@ class Room(Model):
     floor: Polygon
     """A simple polygon, in either winding, anywhere in the plane."""
     height: float = 2.7
-    openings: tuple[Opening, ...] = Field((), max_length=200)
-    keep_out: tuple[Polygon, ...] = Field((), max_length=200)
+    openings: tuple[Opening, ...] = Field(default=(), max_length=200)
+    keep_out: tuple[Polygon, ...] = Field(default=(), max_length=200)
     """Areas where no furniture may stand."""
 
     @property

@@ -18,8 +18,8 @@ RECORD, WEIGHTS, CHECKPOINT = "run.json", "weights.safetensors", "checkpoint.saf
 class Budget(Model):
     """How long to train in all, across resumptions. One of the two is set."""
 
-    minutes: float | None = Field(None, gt=0)
-    steps: int | None = Field(None, gt=0)
+    minutes: float | None = Field(default=None, gt=0)
+    steps: int | None = Field(default=None, gt=0)
 
     def spent(self, steps: int, seconds: float) -> float:
         """The share that is used up."""

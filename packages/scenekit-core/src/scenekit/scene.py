@@ -124,7 +124,7 @@ class Origin(Model):
     weights: Name | None = None
     """The start of the weights' SHA-256."""
     seed: int | None = None
-    index: int | None = Field(None, ge=0)
+    index: int | None = Field(default=None, ge=0)
     refined: bool = False
 
 
@@ -160,7 +160,7 @@ class Scene(Document):
     """A room and what stands in it. With no objects, it is a plan."""
 
     room: Room
-    objects: tuple[Piece, ...] = Field((), max_length=MAX_PIECES)
+    objects: tuple[Piece, ...] = Field(default=(), max_length=MAX_PIECES)
     relations: tuple[Relation, ...] = ()
     """Subject, predicate, object."""
     regions: tuple[Region, ...] = ()

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -43,7 +44,7 @@ def parse_scene(data: Any, where: str, default_id: str = "room") -> Scene:
     """A scene from plain data. A plan may have just the room's own keys."""
     if not isinstance(data, dict):
         raise SceneKitError(f"{where}: should hold one scene or plan, with a `room` or a `floor` key")
-    if "room" not in data and not data.keys().isdisjoint(Room.model_fields):
+    if "room" not in data and any(get_close_matches(str(key), Room.model_fields) for key in data):
         outer = {key: value for key, value in data.items() if key in Scene.model_fields}
         data = outer | {"room": validated(Room, {key: data[key] for key in data if key not in outer}, where)}
     return validated(Scene, {"id": default_id} | data, where)
@@ -57,13 +58,16 @@ def json_schema(kind: str = "scene") -> dict[str, Any]:
     """The JSON Schema of a `scene` (with its hierarchy), a `plan` or a `graph`."""
     from pydantic import TypeAdapter
 
-    schema = TypeAdapter({"scene": Scene, "plan": Scene | Room, "graph": Graph}[kind]).json_schema()
+    kinds: dict[str, Any] = {"scene": Scene, "plan": Scene | Room, "graph": Graph}
+    schema = TypeAdapter(kinds[kind]).json_schema()
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": f"scenekit {kind}"}
 
 
 def as_data(document: Document) -> dict[str, Any]:
     """The file's contents: the keys that every reader relies on, and those others that differ from their defaults."""
-    data = {"scenekit": FORMAT, "id": document.id} | document.model_dump(mode="json", exclude_defaults=True)
+    data: dict[str, Any] = {"scenekit": FORMAT, "id": document.id} | document.model_dump(
+        mode="json", exclude_defaults=True
+    )
     if isinstance(document, Scene):
         room = document.room
         data["room"]["height"] = room.height
@@ -141,7 +145,9 @@ class _MeshFile(Mapping[str, Mesh]):
             keys = {name.rpartition("/")[0] for name in arrays}
             meshes = {key: Mesh(arrays[f"{key}/vertices"].astype(float), arrays[f"{key}/faces"]) for key in keys}
         except OSError as error:
-            raise SceneKitError(f"{self.path}: the scene's meshes cannot be read: {error.strerror}; {_REMEDY}") from None
+            raise SceneKitError(
+                f"{self.path}: the scene's meshes cannot be read: {error.strerror}; {_REMEDY}"
+            ) from None
         except (SafetensorError, KeyError):
             meshes = {}
         if not meshes or not all(map(_is_sound, meshes.values())):

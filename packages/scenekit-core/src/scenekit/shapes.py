@@ -26,7 +26,9 @@ def with_shapes(scene: Scene, backend: str | None = None, seed: int | None = Non
     builds all anew, and `none` removes them. With no `seed`, a generated scene looks as it did when it was generated.
     """
     if backend is not None:
-        scene = scene.changed(objects=tuple(p.model_copy(update={"shape": None}) for p in scene.objects)).with_meshes({})
+        scene = scene.changed(objects=tuple(p.model_copy(update={"shape": None}) for p in scene.objects)).with_meshes(
+            {}
+        )
     elif all(piece.shape for piece in scene.objects):
         return scene
     origin = scene.origin

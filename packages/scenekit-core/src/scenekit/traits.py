@@ -11,7 +11,7 @@ from scenekit.validation import Model
 
 
 class Traits(Model):
-    importance: float = Field(0.2, ge=0, le=1)
+    importance: float = Field(default=0.2, ge=0, le=1)
     """The less important piece gives way, and is dropped first."""
     role: str | None = None
     """Categories with one role stand in for each other, as beds of all sizes do."""
@@ -32,30 +32,50 @@ class Traits(Model):
     has_bend: bool = False
     """It is L-shaped, so the front of its box has room for a piece that `fits_bend`."""
     fits_bend: bool = False
+    watched: bool = False
+    """It belongs opposite a piece that `watches`, as a TV stand does opposite a sofa."""
+    watches: bool = False
     access: Literal["none", "front", "sides", "any"] = "none"
     """The sides from which a person uses it."""
-    reach: float = Field(0.1, ge=0, le=2)
+    reach: float = Field(default=0.1, ge=0, le=2)
     """How far short of that side the walkway may end."""
-    clearance: float = Field(0.0, ge=0, le=2)
+    clearance: float = Field(default=0.0, ge=0, le=2)
     """The depth of floor that should be free in front of it."""
 
 
 def _bed(importance: float) -> Traits:
     return Traits(
-        importance=importance, role="bed", region="sleeping", backs_wall=True, needs_wall=True, access="sides", reach=0.4
+        importance=importance,
+        role="bed",
+        region="sleeping",
+        backs_wall=True,
+        needs_wall=True,
+        watches=True,
+        access="sides",
+        reach=0.4,
     )
 
 
 def _storage(importance: float, region: str = "cabinet") -> Traits:
-    return Traits(importance=importance, region=region, backs_wall=True, needs_wall=True, holds=True, access="front", clearance=0.5)
+    return Traits(
+        importance=importance,
+        region=region,
+        backs_wall=True,
+        needs_wall=True,
+        holds=True,
+        access="front",
+        clearance=0.5,
+    )
 
 
 def _seat(importance: float, region: str) -> Traits:
     return Traits(importance=importance, region=region, tucks_under=True, access="any", reach=0.15)
 
 
-_SOFA = Traits(importance=0.9, role="sofa", backs_wall=True, access="front", reach=0.6, clearance=0.25)
-_WORKTOP = Traits(importance=0.7, region="office", backs_wall=True, knee_room=True, access="front", reach=0.7)
+_SOFA = Traits(importance=0.9, role="sofa", backs_wall=True, watches=True, access="front", reach=0.6, clearance=0.25)
+_WORKTOP = Traits(
+    importance=0.7, region="office", backs_wall=True, knee_room=True, access="front", reach=0.5, clearance=0.5
+)
 _LIGHT = Traits(importance=0.25, region="ceiling", hangs=True)
 
 KNOWN: dict[str, Traits] = {
@@ -66,7 +86,7 @@ KNOWN: dict[str, Traits] = {
     "sofa": _SOFA,
     "dining_table": Traits(importance=0.85, role="dining_table", region="dining", knee_room=True, holds=True),
     "wardrobe": _storage(0.8),
-    "tv_stand": _storage(0.75, "living"),
+    "tv_stand": _storage(0.75, "living").model_copy(update={"watched": True}),
     "desk": _WORKTOP.model_copy(update={"role": "desk", "holds": True}),
     "coffee_table": Traits(importance=0.65, fits_bend=True, holds=True),
     "dressing_table": _WORKTOP.model_copy(update={"importance": 0.62}),

@@ -63,7 +63,9 @@ class Vocabulary(Model):
             room_types[name] = RoomType(
                 count=len(group),
                 area=round(float(np.median([scene.room.polygon.area for scene in group])), 2),
-                essentials=tuple(sorted(role for role, count in filled.items() if role and count >= len(group) * 2 / 3)),
+                essentials=tuple(
+                    sorted(role for role, count in filled.items() if role and count >= len(group) * 2 / 3)
+                ),
             )
         return cls(categories=categories, room_types=room_types, has_openings=any(s.room.openings for s in scenes))
 

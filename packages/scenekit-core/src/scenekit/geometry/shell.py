@@ -42,7 +42,9 @@ class Shell:
         kinds = [WALL] * len(walls) + [DOOR if o.kind == "door" else WINDOW for o in room.openings[: len(holes)]]
         boxes = bx.in_frame(frame, np.concatenate([walls, holes]))
         starts = np.stack(np.broadcast_arrays(RAYS * boxes[:, WIDTH, None], -0.001), axis=-1)
-        depths, _ = ray_hits(boxes[: len(walls)], bx.points_from_frame(boxes[:, None], starts), bx.fronts(boxes)[:, None])
+        depths, _ = ray_hits(
+            boxes[: len(walls)], bx.points_from_frame(boxes[:, None], starts), bx.fronts(boxes)[:, None]
+        )
         turn = bx.wrapped(np.roll(walls[:, YAW], -1) - walls[:, YAW])
         turns = np.concatenate([np.column_stack([turn, np.roll(turn, 1)]), np.zeros((len(holes), 2))])
         depths = np.where(np.isfinite(depths), depths, 0)

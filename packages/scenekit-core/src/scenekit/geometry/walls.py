@@ -55,7 +55,9 @@ def opening_boxes(room: Room, walls: Boxes) -> Boxes:
     askew = np.abs(bx.wrapped(boxes[:, None, YAW] - walls[:, YAW], np.pi))
     wall = walls[np.argmin(bx.point_distances(walls, boxes[:, None, :2]) + 0.1 * askew, axis=1)]
     along_wall = bx.points_in_frame(wall, boxes[:, :2]) * (1, 0)
-    return bx.posed(boxes, bx.points_from_frame(wall, along_wall), wall[:, YAW] + bx.wrapped(boxes[:, YAW] - wall[:, YAW], np.pi))
+    return bx.posed(
+        boxes, bx.points_from_frame(wall, along_wall), wall[:, YAW] + bx.wrapped(boxes[:, YAW] - wall[:, YAW], np.pi)
+    )
 
 
 def room_frame(corners: Points) -> Float[np.ndarray, " 7"]:
@@ -72,7 +74,11 @@ def ray_hits(walls: Boxes, origins: Points, directions: Points) -> tuple[Values,
     heading = bx.turned(directions[..., None, :], -walls[:, YAW])
     leaving = heading[..., 1] > 1e-9
     distance = -local[..., 1] / np.where(leaving, heading[..., 1], 1)
-    hit = leaving & (distance > -1e-6) & (np.abs(local[..., 0] + distance * heading[..., 0]) <= walls[:, WIDTH] / 2 + 1e-6)
+    hit = (
+        leaving
+        & (distance > -1e-6)
+        & (np.abs(local[..., 0] + distance * heading[..., 0]) <= walls[:, WIDTH] / 2 + 1e-6)
+    )
     distance = np.where(hit, distance, np.inf)
     return distance.min(axis=-1), distance.argmin(axis=-1)
 

@@ -28,3 +28,8 @@ def pooled(values: Float[Tensor, "rows width"], group: Int[Tensor, " rows"], gro
         return result.scatter_reduce(0, group[:, None].expand_as(values), values, "amax", include_self=False)
     total = result.index_add(0, group, values)
     return total if how == "sum" else total / torch.bincount(group, minlength=groups).clamp(min=1)[:, None]
+
+
+def kl_from_unit_normal(mean: Float[Tensor, "rows latent"], log_variance: Float[Tensor, "rows latent"]) -> Tensor:
+    """The KL divergence of each row's diagonal Gaussian."""
+    return (mean**2 + log_variance.exp() - log_variance - 1).sum(1) / 2

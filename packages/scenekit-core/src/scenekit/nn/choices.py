@@ -39,8 +39,15 @@ class Sampler:
 
     _BLOCK = 24
 
-    def __init__(self, rngs: Sequence[np.random.Generator], repeats: int = 1, temperature: float = 1.0) -> None:
-        self.rngs, self.repeats, self.temperature = rngs, repeats, temperature
+    def __init__(
+        self,
+        rngs: Sequence[np.random.Generator],
+        repeats: int = 1,
+        temperature: float = 1.0,
+        given: Mapping[str, Tensor] | None = None,
+    ) -> None:
+        """Values that are `given` by name are not drawn."""
+        self.rngs, self.repeats, self.temperature, self.given = rngs, repeats, temperature, given or {}
         self._noise = torch.zeros(0, 0)
 
     def _uniform(self, count: int, like: Tensor) -> Float[Tensor, "rows count"]:
@@ -58,6 +65,8 @@ class Sampler:
         return (below < self._uniform(1, logits).clamp(1e-6, 1 - 1e-6) * below[:, -1:]).sum(dim=-1)
 
     def value(self, name: str, mixture: Mixture) -> Tensor:
+        if name in self.given:
+            return self.given[name].repeat_interleave(self.repeats, dim=0)
         component, means = self.option(name, mixture.logits), mixture.means[:, 0]
         quantiles = self._uniform(means.shape[1], means) if self.temperature else torch.full_like(means, 0.5)
         return mixture.value(component, quantiles)

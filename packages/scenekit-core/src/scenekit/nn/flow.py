@@ -11,7 +11,7 @@ class FlowPrior(nn.Module):
     """Carries unit normal noise to the codes that an encoder really gives, along straight paths."""
 
     STEPS = 8
-    REPEATS = 2
+    REPEATS = 4
     """Noise draws for each code in training."""
 
     def __init__(self, latent: int, condition: int, width: int, dropout: float) -> None:

@@ -19,7 +19,9 @@ def from_frame(frames: Boxes, poses: Float[Tensor, "*boxes 3"]) -> Float[Tensor,
     """The inverse of `in_frame`."""
     cos, sin = frames[..., 6].cos(), frames[..., 6].sin()
     x, y, yaw = poses.unbind(-1)
-    return torch.stack([frames[..., 0] + cos * x - sin * y, frames[..., 1] + sin * x + cos * y, frames[..., 6] + yaw], -1)
+    return torch.stack(
+        [frames[..., 0] + cos * x - sin * y, frames[..., 1] + sin * x + cos * y, frames[..., 6] + yaw], -1
+    )
 
 
 def half_extents(width: Tensor, depth: Tensor, yaw: Tensor) -> tuple[Tensor, Tensor]:
@@ -39,7 +41,9 @@ def pair_features(frames: Boxes, boxes: Boxes) -> Float[Tensor, "*boxes features
     gap_x, gap_y = x.abs() - reach_x - half_width, y.abs() - reach_y - half_depth
     gap_z = (boxes[..., 2] - frames[..., 2]).abs() - (boxes[..., 5] + frames[..., 5]) / 2
     near = (-2 * torch.maximum(gap_x, gap_y).clamp(min=0)).exp()
-    lengths = torch.stack([x, y, reach_x, reach_y, gap_x, gap_y, half_width - x - reach_x, half_width + x - reach_x], -1)
+    lengths = torch.stack(
+        [x, y, reach_x, reach_y, gap_x, gap_y, half_width - x - reach_x, half_width + x - reach_x], -1
+    )
     fine = torch.stack([3 * x, 3 * y, 3 * gap_x, 3 * gap_y, 3 * gap_z, x / (half_width + 0.1)], -1)
     rest = torch.stack([yaw.cos(), yaw.sin(), 2 * near, 2 * near * fine[..., 5].clamp(-1, 1)], -1)
     return torch.cat([lengths * (1 + 0.25 * lengths.abs()).reciprocal(), fine.tanh(), rest], dim=-1)

@@ -14,7 +14,7 @@ from scenekit.refinement.walkways import Walkways
 from scenekit.structure.leaders import NO_LEADER, find_leaders, find_supports
 from scenekit.traits import TraitTable
 
-LOWEST_LAMP = 1.5
+LOWEST_LAMP = 1.35
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def _settled(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask) -> tu
     boxes, bottoms = boxes.copy(), bx.bottoms(boxes)
     hangs = traits["hangs"] & ~locked & (np.abs(bx.tops(boxes) - space.height) > TOUCHING)
     # A lamp's box includes its cord, which is shortened rather than let the lamp hang at chest height.
-    longest = np.maximum(space.height - np.clip(bottoms, LOWEST_LAMP - 0.2, LOWEST_LAMP), 0.1)
+    longest = max(space.height - LOWEST_LAMP, 0.1)
     boxes[hangs, HEIGHT] = np.minimum(boxes[:, HEIGHT], longest)[hangs]
     boxes[hangs, Z] = space.height - boxes[hangs, HEIGHT] / 2
     loose = ~traits["hangs"] & ~locked
@@ -82,7 +82,9 @@ def _settled(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask) -> tu
         on_wall = bx.point_distances(space.walls, bx.backs(box)).min() < 0.1
         if under.any() and not (on_wall and bottoms[index] - tops[host] > 0.1):
             slack = np.maximum(boxes[host, WIDTH:HEIGHT] - box[WIDTH:HEIGHT].min(), 0) / 2
-            box[:2] = bx.points_from_frame(boxes[host], np.clip(bx.points_in_frame(boxes[host], box[:2]), -slack, slack))
+            box[:2] = bx.points_from_frame(
+                boxes[host], np.clip(bx.points_in_frame(boxes[host], box[:2]), -slack, slack)
+            )
             box[Z] = tops[host] + box[HEIGHT] / 2
         elif on_wall:
             box[Z] = max(min(box[Z], space.height - box[HEIGHT] / 2), box[HEIGHT] / 2)
@@ -96,14 +98,14 @@ def _brought_inside(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask
     boxes = boxes.copy()
     outside = np.flatnonzero(~space.holds_centres(boxes) & ~locked)
     inner = space.allowed.buffer(-0.03) if len(outside) else None
-    for index in sorted(outside, key=lambda i: leader[i] != NO_LEADER):
+    for index in sorted(outside.tolist(), key=lambda i: leader[i] != NO_LEADER):
         if inner and not space.holds_centres(boxes[index]):
             nearest = shapely.shortest_line(inner, shapely.Point(boxes[index, :2])).coords[0]
             boxes[_group(leader, index), :2] += nearest - boxes[index, :2]
     _, gap, askew = walls_behind(space.walls, boxes)
     pokes = gap - np.abs(np.sin(askew)) * boxes[:, WIDTH] / 2 < -TOUCHING
     crooked = traits["backs_wall"] & ~locked & (gap < ON_WALL) & pokes & (np.abs(askew) > 1e-3) & (np.abs(askew) < 0.3)
-    for index in np.flatnonzero(crooked & (leader == NO_LEADER)):
+    for index in np.flatnonzero(crooked & (leader == NO_LEADER)).tolist():
         square = boxes[index].copy()
         square[YAW] -= askew[index]
         members = _group(leader, index)

@@ -8,7 +8,8 @@ from jaxtyping import Float, Int
 
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import DEPTH, HEIGHT, WIDTH, YAW, Boxes
-from scenekit.refinement.space import ON_WALL, Space, collisions, crowding, overlaps
+from scenekit.refinement.habits import crowding, seating_zones, unwatched
+from scenekit.refinement.space import ON_WALL, Space, collisions, overlaps
 from scenekit.traits import TRAIT_DTYPE, TraitTable
 
 NUDGE = 0.1
@@ -41,16 +42,24 @@ class Guard:
         for row, (_, table) in zip(self._traits, kept, strict=True):
             row[: len(table)] = table
 
-    def misfits(self, rooms: Rows, categories: Rows, boxes: Float[np.ndarray, "rows draws 7"]) -> Float[np.ndarray, "rows draws"]:
+    def misfits(
+        self, rooms: Rows, categories: Rows, boxes: Float[np.ndarray, "rows draws 7"]
+    ) -> Float[np.ndarray, "rows draws"]:
         """Roughly, the metres by which each draw is wrong. Zero where it fits, or a nudge will make it fit."""
         own, known = self._category_traits[categories][:, None], max(self._counts[rooms].max(), 1)
         others, their = self._boxes[rooms, None, :known], self._traits[rooms, None, :known]
         drawn, pair = boxes[:, :, None], own[:, :, None]
-        depths = (
+        depths = [
             overlaps(drawn, self._barriers[rooms, None]),
-            collisions(drawn, pair, others, their),
+            collisions(drawn, pair, others, their) * np.where(pair["tucks_under"] & their["knee_room"], 0.4, 1),
             0.8 * crowding(drawn, pair, others, their),
-        )
+        ]
+        if own["knee_room"].any() or their["knee_room"].any():
+            zones = seating_zones(drawn, pair)
+            beside = np.maximum(
+                overlaps(zones, others), overlaps(drawn, seating_zones(others, their)) * ~pair["tucks_under"]
+            )
+            depths += [0.5 * overlaps(zones, self._barriers[rooms, None]), 0.5 * beside]
         misfit = sum(np.maximum(each - NUDGE, 0).sum(axis=-1) for each in depths)
         misfit += 3 * ~shapely.contains_xy(self._floors[rooms, None], boxes[..., 0], boxes[..., 1])
         too_tall = boxes[..., HEIGHT] - self._heights[rooms, None]
@@ -60,8 +69,12 @@ class Guard:
         square = np.abs(bx.wrapped(drawn[..., YAW] - walls[..., YAW])) < 0.1
         backed = (square & (bx.point_distances(walls, bx.backs(drawn)) < ON_WALL)).any(axis=-1)
         misfit += 0.3 * (own["needs_wall"] & ~backed)
+        if own["watched"].any():
+            misfit += 0.2 * unwatched(drawn, pair, others, their)
 
-        margin = (others[..., WIDTH:HEIGHT] - drawn[..., WIDTH:HEIGHT]) / 2 - np.abs(bx.points_in_frame(others, drawn[..., :2]))
+        margin = (others[..., WIDTH:HEIGHT] - drawn[..., WIDTH:HEIGHT]) / 2 - np.abs(
+            bx.points_in_frame(others, drawn[..., :2])
+        )
         level = np.abs(bx.bottoms(drawn) - bx.tops(others)) < 0.03
         held = (their["holds"] & level & (margin.min(axis=-1) > -0.04)).any(axis=-1)
         afloat = ~own["hangs"] & (bx.bottoms(boxes) > 0.1) & ~(backed & (boxes[..., DEPTH] < 0.45))

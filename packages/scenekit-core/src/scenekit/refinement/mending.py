@@ -67,7 +67,7 @@ def _parted(plan: Arrangement) -> Arrangement:
         if not troubled.any():
             return _with_absent_followers(plan, result)
         least = troubled & ~(conflicts & (rank[:, None] > rank)).any(axis=1)
-        plan = plan.having(plan.present & ~np.any([plan.group(i) for i in np.flatnonzero(least)], axis=0))
+        plan = plan.having(plan.present & ~np.any([plan.group(i) for i in np.flatnonzero(least).tolist()], axis=0))
 
 
 def _readmitted(plan: Arrangement, wanted: Mask) -> Arrangement:
@@ -76,7 +76,11 @@ def _readmitted(plan: Arrangement, wanted: Mask) -> Arrangement:
         leader = plan.leader[index]
         if plan.present[index] or not wanted[index]:
             continue
-        if leader != NO_LEADER and not plan.present[leader] and (plan.rides[index] or plan.traits["tucks_under"][index]):
+        if (
+            leader != NO_LEADER
+            and not plan.present[leader]
+            and (plan.rides[index] or plan.traits["tucks_under"][index])
+        ):
             continue
         plan = _admitted(plan, index) or _admitted_by_force(plan, index) or plan
     return plan
@@ -132,7 +136,9 @@ def _widened(plan: Arrangement, blocked: Mask, doors: Mask) -> Arrangement | Non
     return result
 
 
-def _rearranged(plan: Arrangement, ways: Walkways, blocked: Mask, doors: Mask, drop_blocked: bool) -> Arrangement | None:
+def _rearranged(
+    plan: Arrangement, ways: Walkways, blocked: Mask, doors: Mask, drop_blocked: bool
+) -> Arrangement | None:
     """Move, or failing that drop, the least important piece whose absence opens a way."""
     importance, harm = plan.traits["importance"], _harm(plan, blocked, doors)
     targets = np.concatenate([plan.boxes[blocked], plan.space.doors[doors]])
@@ -153,7 +159,11 @@ def _rearranged(plan: Arrangement, ways: Walkways, blocked: Mask, doors: Mask, d
                 return moved
         freed = blocked & ~still & ~group
         worthwhile = (doors & ~still_doors).any() or importance[freed].max(initial=0) > importance[index]
-        if dropping is None and importance[index] < KEY_IMPORTANCE and (worthwhile or (drop_blocked and blocked[index])):
+        if (
+            dropping is None
+            and importance[index] < KEY_IMPORTANCE
+            and (worthwhile or (drop_blocked and blocked[index]))
+        ):
             dependants = group & (plan.rides | plan.traits["tucks_under"] | (np.arange(len(group)) == index))
             dropping = plan.having(plan.present & ~dependants)
     return dropping

@@ -52,7 +52,9 @@ def nudged(plan: Arrangement, wanted: Wanted | None = None) -> tuple[Arrangement
         boxes[:, :2] = start[:, :2] + moves.reshape(-1, 2)
     if stiffness is not None:
         moves = (boxes - start)[:, :2]
-        misplaced |= (leader != NO_LEADER) & (np.linalg.norm(moves - moves[leader], axis=1) > np.where(rides, 0.03, TORN))
+        misplaced |= (leader != NO_LEADER) & (
+            np.linalg.norm(moves - moves[leader], axis=1) > np.where(rides, 0.03, TORN)
+        )
         misplaced |= backed & ~space.backed(boxes)
     conflicts[np.ix_(index, index)] = colliding | np.diag(misplaced)
     result = plan.boxes.copy()
@@ -75,14 +77,26 @@ def _stiffness(
 
 
 def _constraints(
-    plan: Arrangement, boxes: Boxes, traits: np.ndarray, backed: np.ndarray, rides: np.ndarray, locked: np.ndarray, strips: Wanted | None
+    plan: Arrangement,
+    boxes: Boxes,
+    traits: np.ndarray,
+    backed: np.ndarray,
+    rides: np.ndarray,
+    locked: np.ndarray,
+    strips: Wanted | None,
 ) -> tuple[Float[np.ndarray, "rows moves"], Float[np.ndarray, " rows"]]:
     """Rows and needs such that further moves must meet `rows @ moves >= needs`."""
     count, space = len(boxes), plan.space
     fixed = np.full(len(space.barriers), count)
-    owners, zones = (fixed, space.barriers) if strips is None else map(np.concatenate, zip((fixed, space.barriers), strips, strict=True))
+    owners, zones = (
+        (fixed, space.barriers)
+        if strips is None
+        else map(np.concatenate, zip((fixed, space.barriers), strips, strict=True))
+    )
     i, j = np.nonzero(np.triu(_near(boxes, boxes), 1) & (is_flat(boxes)[:, None] == is_flat(boxes)))
-    k, zone = np.nonzero(_near(boxes, zones) & (np.arange(count)[:, None] != owners) & ~(rides[:, None] & (owners < count)))
+    k, zone = np.nonzero(
+        _near(boxes, zones) & (np.arange(count)[:, None] != owners) & ~(rides[:, None] & (owners < count))
+    )
     a = np.concatenate([solid_part(boxes[i], traits[i], traits[j]), boxes[k]])
     b = np.concatenate([solid_part(boxes[j], traits[j], traits[i]), zones[zone]])
     # Index `count` stands for the room, which cannot move.

@@ -9,7 +9,8 @@ from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import DEPTH, HEIGHT, WIDTH, YAW, Boxes, Mask
 from scenekit.geometry.walls import against_walls
 from scenekit.refinement.arrangement import Arrangement
-from scenekit.refinement.space import TOUCHING, collisions, crowding, overlaps
+from scenekit.refinement.habits import crowding
+from scenekit.refinement.space import TOUCHING, collisions, faults, overlaps
 from scenekit.structure.leaders import NO_LEADER
 
 _MOST_PLACES = 400
@@ -34,6 +35,9 @@ def relocations(plan: Arrangement, index: int, tries: int) -> Iterator[Arrangeme
     cost += 3 * (overlaps(places[:, None], plan.space.windows) > 0.05).any(axis=1)
     carried = bx.from_frame(places[:, None], bx.in_frame(box, plan.boxes[group]))
     fitting = _fits(plan, carried, group) if len(group) > 1 else np.ones((len(places), 1), dtype=bool)
+    if len(group) > 1:
+        # Where a group collides with itself, only the leader is sure to come; the others are readmitted one by one.
+        fitting &= ~faults(plan.space, plan.boxes[group], plan.traits[group])[1].any(axis=1) | (group == index)
     cost += 4 * (~fitting * plan.traits["importance"][group]).sum(axis=1)
     for _ in range(tries):
         if np.isinf(cost[best := cost.argmin()]):
@@ -94,7 +98,9 @@ def _by_leader(plan: Arrangement, index: int) -> Boxes:
     mirrored = bx.from_frame(leader, bx.posed(box, local[:2] * (-1, 1), -local[YAW]))
     if not (plan.traits["tucks_under"][index] and plan.traits["knee_room"][plan.leader[index]]):
         return np.concatenate([_grid(box, 0.3, 0.075), _grid(mirrored, 0.3, 0.075)])
-    sides = [bx.quarter_turned(leader, turns) for turns in range(1 if plan.traits["backs_wall"][plan.leader[index]] else 4)]
+    sides = [
+        bx.quarter_turned(leader, turns) for turns in range(1 if plan.traits["backs_wall"][plan.leader[index]] else 4)
+    ]
     seats = []
     for side in sides:
         along = np.linspace(-1, 1, 9) * max(side[WIDTH] - box[WIDTH] - 0.1, 0) / 2

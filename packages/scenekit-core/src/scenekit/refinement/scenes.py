@@ -12,7 +12,7 @@ from scenekit.vocabulary import traits_of
 
 
 def refine(scene: Scene) -> Scene:
-    """The scene with its furniture inside the room, apart, clear of doors and within reach, changed as little as can be.
+    """The scene with its furniture inside, apart, clear of doors and within reach, changed as little as can be.
 
     Locked pieces stay as they are. `notes` names each piece that was dropped, and each fault that remains.
     """

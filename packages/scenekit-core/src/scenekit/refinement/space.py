@@ -59,7 +59,9 @@ class Space:
         for zone in room.keep_out:
             allowed = allowed.difference(shapely.Polygon(zone))
         shapely.prepare(allowed)
-        return cls(floor, allowed, room.height, walls, zones, np.concatenate([edges, zones]), np.reshape(windows, (-1, 7)))
+        return cls(
+            floor, allowed, room.height, walls, zones, np.concatenate([edges, zones]), np.reshape(windows, (-1, 7))
+        )
 
     @cached_property
     def walkable(self) -> shapely.Geometry:
@@ -116,18 +118,6 @@ def without_front(boxes: Boxes, depth: Values) -> Boxes:
 def collisions(a: Boxes, a_traits: TraitTable, b: Boxes, b_traits: TraitTable) -> Values:
     """How deeply two pieces collide. All four arguments broadcast."""
     return overlaps(solid_part(a, a_traits, b_traits), solid_part(b, b_traits, a_traits)) * (is_flat(a) == is_flat(b))
-
-
-def clearances(boxes: Boxes, traits: TraitTable) -> Boxes:
-    """The floor that should be free before each piece. A piece that needs none gets a box far under the floor."""
-    strips = bx.strips_ahead(boxes, np.broadcast_to(traits["clearance"], boxes.shape[:-1]), 0.6)
-    strips[..., bx.Z], strips[..., HEIGHT] = np.where(traits["clearance"] > 0, 0.55, -_TALL), 1.0
-    return strips
-
-
-def crowding(a: Boxes, a_traits: TraitTable, b: Boxes, b_traits: TraitTable) -> Values:
-    """How deeply either of two pieces stands in the other's clearance."""
-    return np.maximum(overlaps(clearances(a, a_traits), b), overlaps(a, clearances(b, b_traits)))
 
 
 def faults(space: Space, boxes: Boxes, traits: TraitTable) -> tuple[Mask, Mask]:

@@ -21,7 +21,9 @@ def in_the_way(boxes: Boxes) -> Mask:
     return (bx.bottoms(boxes) < HEADROOM) & ~is_flat(boxes)
 
 
-def approaches(boxes: Boxes, traits: TraitTable) -> tuple[Float[np.ndarray, "pieces 4 7"], Bool[np.ndarray, "pieces 4"]]:
+def approaches(
+    boxes: Boxes, traits: TraitTable
+) -> tuple[Float[np.ndarray, "pieces 4 7"], Bool[np.ndarray, "pieces 4"]]:
     """A walkway's depth of floor at the middle of each side (front, right, back, left), and which sides are used."""
     sides = np.stack([bx.quarter_turned(boxes, turns) for turns in range(4)], axis=1)
     strips = bx.strips_ahead(sides, WALKWAY + 0.02, 0.3)
@@ -38,10 +40,12 @@ class Walkways:
     def __init__(self, space: Space, boxes: Boxes, traits: TraitTable) -> None:
         self.space = space
         solid = without_front(boxes, traits["has_bend"] * np.maximum(boxes[:, DEPTH] - BEND_DEPTH, 0))[:, None]
-        self.obstacles = shapely.polygons(bx.points_from_frame(solid, _CORNERS * solid[..., WIDTH:HEIGHT] / 2 + _MARGINS))
+        self.obstacles = shapely.polygons(
+            bx.points_from_frame(solid, _CORNERS * solid[..., WIDTH:HEIGHT] / 2 + _MARGINS)
+        )
         self.solid = in_the_way(boxes)
         strips, used = approaches(boxes, traits)
-        self.used, self.owner = used.any(axis=1), np.nonzero(used)[0]
+        self.used, self.owner = used.sum(axis=1) > 0, np.nonzero(used)[0]
         self.stances = _middle_lines(strips[used])
         self.reach = traits["reach"][self.owner]
         self.thresholds = _middle_lines(space.doors)

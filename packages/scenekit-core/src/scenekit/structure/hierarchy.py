@@ -53,7 +53,11 @@ def detect_structure(scene: Scene, eps: float = REGION_GAP) -> Scene:
             Region(label=traits[scene.objects[region[0]].category].region, objects=tuple(ids[i] for i in region))
             for region in found.regions
         ),
-        edges=tuple(Edge(kind=EDGE_KINDS[k], between=(ids[i], ids[j])) for i, j, k in np.argwhere(found.edges) if i < j),
-        hyper_edges=tuple(HyperEdge(kind=kind, objects=tuple(ids[i] for i in each)) for kind, each in found.hyper_edges),
+        edges=tuple(
+            Edge(kind=EDGE_KINDS[k], between=(ids[i], ids[j])) for i, j, k in np.argwhere(found.edges) if i < j
+        ),
+        hyper_edges=tuple(
+            HyperEdge(kind=kind, objects=tuple(ids[i] for i in each)) for kind, each in found.hyper_edges
+        ),
         room_edges=tuple(RoomEdge(kind=ROOM_EDGE_KINDS[k], object=ids[i]) for i, k in np.argwhere(found.room_edges)),
     )

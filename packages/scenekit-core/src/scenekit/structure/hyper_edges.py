@@ -18,7 +18,7 @@ Members = Int[np.ndarray, " members"]
 
 
 def find_hyper_edges(boxes: Boxes, edges: Bool[np.ndarray, "pieces pieces 4"]) -> list[tuple[HyperEdgeKind, Members]]:
-    """The hyper-edges of one region. A piece is in one at most: rotations come first, and larger sets before smaller."""
+    """The hyper-edges of one region. A piece is in one at most: rotations come first, then larger sets."""
     found: list[tuple[HyperEdgeKind, Members]] = []
     if len(boxes) < 3:
         return found

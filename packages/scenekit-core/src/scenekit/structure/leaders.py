@@ -31,7 +31,9 @@ def find_leaders(boxes: Boxes, traits: TraitTable, walls: Boxes, may_follow: Mas
     flanks = smaller & (gap < 0.35) & (np.abs(bx.wrapped(a[..., YAW] - b[..., YAW])) < 0.1)
 
     # A lower cost is a stronger tie, and only a cost below zero is a tie at all.
-    cost = gap - 0.3 - 0.3 * faces - 0.5 * (faces.T & traits["fits_bend"][:, None]) - 0.4 * (faces & traits["fits_bend"])
+    cost = (
+        gap - 0.3 - 0.3 * faces - 0.5 * (faces.T & traits["fits_bend"][:, None]) - 0.4 * (faces & traits["fits_bend"])
+    )
     cost -= 0.05 * np.sqrt(bx.areas(b))
     by_wall = (traits["backs_wall"] & on_wall) | (traits["access"] == "front") | traits["knee_room"]
     cost[by_wall[:, None] & ~(flanks & (traits["access"] == "none")[:, None])] = np.inf

@@ -69,7 +69,9 @@ class Batches:
         self._epoch = lru_cache(1)(self._shuffled)
 
     def _prepared(self, index: int, variant: int) -> Any:
-        return self.network.prepare(self.scenes[index], seeded(self.seed, _VARIANT, index, variant) if variant else None)
+        return self.network.prepare(
+            self.scenes[index], seeded(self.seed, _VARIANT, index, variant) if variant else None
+        )
 
     def _shuffled(self, epoch: int) -> np.ndarray:
         rng = seeded(self.seed, _EPOCH, epoch)

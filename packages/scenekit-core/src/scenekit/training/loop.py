@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from copy import deepcopy
 from pathlib import Path
@@ -37,7 +37,8 @@ class Trainer:
     def __init__(self, network: Network, run: Run, folder: Path) -> None:
         self.network, self.run, self.folder = network.train(), run, folder
         self.average = deepcopy(network).eval().requires_grad_(False)
-        self.weights, self.averages = list(network.parameters()), list(self.average.parameters())
+        self.weights: list[Tensor] = list(network.parameters())
+        self.averages: list[Tensor] = list(self.average.parameters())
         groups = [
             {"params": [w for w in self.weights if w.ndim > 1], "weight_decay": network.config.weight_decay},
             {"params": [w for w in self.weights if w.ndim <= 1], "weight_decay": 0.0},
@@ -98,7 +99,7 @@ class Trainer:
     @torch.no_grad()
     def _validate(self, validation: Batches) -> dict[str, float]:
         self._seed(0)
-        losses: dict[str, float] = Counter()  # type: ignore[assignment]
+        losses: dict[str, float] = defaultdict(float)
         for examples in validation.all():
             for name, loss in self.average.loss(examples, 1.0).items():
                 losses[name] += loss.item() * len(examples) / len(validation.scenes)

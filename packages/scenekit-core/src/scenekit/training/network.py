@@ -23,17 +23,17 @@ if TYPE_CHECKING:
 class Settings(Model):
     """The loop's settings. A method's config adds its own."""
 
-    batch_size: int = Field(32, ge=1, le=65536)
-    learning_rate: float = Field(2e-3, gt=0)
-    weight_decay: float = Field(0.3, ge=0)
+    batch_size: int = Field(default=32, ge=1, le=65536)
+    learning_rate: float = Field(default=2e-3, gt=0)
+    weight_decay: float = Field(default=0.3, ge=0)
     schedule: Literal["cosine", "stepped"] = "cosine"
     """`cosine` warms up and then falls over the budget; `stepped` is times 0.9 every `decay_steps`."""
-    decay_steps: int = Field(2000, ge=1)
-    averaging: float = Field(0.995, ge=0, lt=1)
-    """The decay of the weights' running average, which is what is validated and kept. 0 keeps the weights themselves."""
-    variants: int = Field(1, ge=1, le=64)
+    decay_steps: int = Field(default=2000, ge=1)
+    averaging: float = Field(default=0.995, ge=0, lt=1)
+    """The decay of the weights' running average, which is validated and kept. 0 keeps the weights themselves."""
+    variants: int = Field(default=1, ge=1, le=64)
     """How many different examples `prepare` may make of one scene."""
-    validation_share: float = Field(0.1, gt=0, lt=1)
+    validation_share: float = Field(default=0.1, gt=0, lt=1)
     """The share of houses held out when no validation data is given."""
 
 

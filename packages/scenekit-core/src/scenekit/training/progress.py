@@ -45,5 +45,7 @@ class Display:
         if validation is not None:
             best = "  best" if progress.best_step == progress.steps else ""
             total = sum(validation.values())
-            self.console.print(f"{spent:4.0%}  step {progress.steps}  loss {self.loss:.2f}  validation {total:.2f}{best}")
+            self.console.print(
+                f"{spent:4.0%}  step {progress.steps}  loss {self.loss:.2f}  validation {total:.2f}{best}"
+            )
             log.debug(" ".join(f"{name} {value:.2f}" for name, value in validation.items()))

@@ -1,0 +1,75 @@
+"""The commands that only print."""
+
+import json
+from collections.abc import Iterable, Sequence
+
+import click
+
+import scenekit
+
+_json = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+@click.command()
+@_json
+def plugins(as_json: bool) -> None:
+    """List the methods, shape back ends, formats and metrics that are installed, and any plugin that is broken."""
+    from scenekit.registry import EXTRAS, install_command
+
+    registry = scenekit.plugins()
+    offers = {
+        kind: [
+            {"name": spec.name, "plugin": shelf.plugin_of[spec.name], "description": spec.description} for spec in shelf
+        ]
+        for kind, shelf in registry.shelves.items()
+    }
+    if as_json:
+        return click.echo(json.dumps(offers | {"broken": registry.broken}, indent=1))
+    shown = {kind: each for kind, each in offers.items() if kind != "commands"}
+    shown["commands"] = [offer for offer in offers["commands"] if offer["plugin"] != "core"]
+    _table(
+        ("kind", "name", "plugin", "description"), ((kind, *offer.values()) for kind in shown for offer in shown[kind])
+    )
+    for name, reason in registry.broken.items():
+        click.echo(f"The plugin {name!r} is broken: {reason}")
+    for name, extra in EXTRAS.items():
+        if name not in registry.methods.specs and name not in registry.broken:
+            click.echo(f"For the method {name!r}, run {install_command(extra)}")
+
+
+@click.group()
+def data() -> None:
+    """Look at a data set."""
+
+
+@data.command()
+@click.argument("source", default="builtin")
+@_json
+def info(source: str, as_json: bool) -> None:
+    """Count the rooms and the furniture in SOURCE, which is the built-in data if left out."""
+    found = scenekit.data_info(source)
+    if as_json:
+        return click.echo(json.dumps(found, indent=1))
+    figures = {key.replace("_", " "): value for key, value in found.items() if not isinstance(value, dict)}
+    figures["floor area"] = "{least} to {most} m², median {median}".format(**found["area"])
+    _table(("figure", "value"), (figures | {k: v for k, v in found["metrics"].items() if v is not None}).items())
+    _table(("room type", "rooms"), found["room_types"].items())
+    _table(("category", "objects"), found["categories"].items())
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["scene", "plan", "graph"]), default="scene")
+def schema(kind: str) -> None:
+    """Print the JSON Schema of a scene with its hierarchy, of a plan, or of a graph."""
+    click.echo(json.dumps(scenekit.json_schema(kind), indent=1))

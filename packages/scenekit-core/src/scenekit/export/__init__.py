@@ -1,0 +1,44 @@
+"""Writing scenes in the format that a file's extension names."""
+
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
+
+from scenekit.errors import SceneKitError
+from scenekit.hooks import ExporterSpec
+from scenekit.registry import plugins
+from scenekit.scene import Scene
+from scenekit.shapes import with_shapes
+
+__all__ = ["exporter_for", "save"]
+
+
+def exporter_for(path: str | Path) -> ExporterSpec:
+    exporters, path = plugins().exporters, Path(path)
+    if path.suffix.lower() not in exporters.specs or path.is_dir():
+        raise SceneKitError(f"{path}: the output must be a file that ends in one of {', '.join(exporters.specs)}")
+    return exporters[path.suffix.lower()]
+
+
+def save(scenes: Scene | Iterable[Scene], path: str | Path) -> list[Path]:
+    """Write one scene or many, and return the files. Each file appears whole or not at all.
+
+    Many scenes in a format that holds one go to `NAME-001.EXT`, `NAME-002.EXT` and so on. Where the format needs
+    shapes, pieces that have none get procedural ones.
+    """
+    path, spec = Path(path).expanduser(), exporter_for(path)
+    write = plugins().exporters.load(spec.name)
+    rooms = iter([scenes] if isinstance(scenes, Scene) else scenes)
+    if spec.needs_shapes:
+        rooms = map(with_shapes, rooms)
+    first = list(islice(rooms, 2))
+    if not first:
+        raise SceneKitError(f"{path}: there are no scenes to write")
+    if spec.many or len(first) == 1:
+        write(chain(first, rooms), path)
+        return [path]
+    paths = []
+    for number, scene in enumerate(chain(first, rooms), start=1):
+        paths.append(path.with_stem(f"{path.stem}-{number:03}"))
+        write([scene], paths[-1])
+    return paths

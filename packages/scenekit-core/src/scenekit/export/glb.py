@@ -1,0 +1,114 @@
+"""Binary glTF 2.0. It is y up, so our (x, y, z) is written as (x, z, -y), and a piece at yaw 0 faces +z."""
+
+import json
+import struct
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from scenekit.atomic import write_bytes
+from scenekit.export.building import Building
+from scenekit.export.model import Node, piece_node, rgba
+from scenekit.geometry.meshes import Mesh
+from scenekit.scene import Scene
+
+_FLOAT, _UNSIGNED_INT, _ARRAY_BUFFER, _ELEMENT_ARRAY_BUFFER = 5126, 5125, 34962, 34963
+
+
+def _y_up(vectors: np.ndarray) -> np.ndarray:
+    return vectors[..., [0, 2, 1]] * (1, 1, -1) + 0.0
+
+
+class _Document:
+    """Equal meshes and equal colours are stored once."""
+
+    def __init__(self) -> None:
+        self.lists: dict[str, list[dict[str, Any]]] = {}
+        self.binary = bytearray()
+        self.geometries: dict[Mesh, dict[str, Any]] = {}
+        self.meshes: dict[tuple[Mesh, str], int] = {}
+        self.materials: dict[str, int] = {}
+
+    def append(self, kind: str, entry: dict[str, Any]) -> int:
+        self.lists.setdefault(kind, []).append(entry)
+        return len(self.lists[kind]) - 1
+
+    def accessor(self, values: np.ndarray) -> int:
+        vectors = values.ndim == 2
+        data = np.ascontiguousarray(values, "<f4" if vectors else "<u4")
+        target = _ARRAY_BUFFER if vectors else _ELEMENT_ARRAY_BUFFER
+        view = {"buffer": 0, "byteOffset": len(self.binary), "byteLength": data.nbytes, "target": target}
+        self.binary += data.tobytes()
+        entry = {"bufferView": self.append("bufferViews", view), "count": len(data)}
+        if not vectors:
+            return self.append("accessors", entry | {"componentType": _UNSIGNED_INT, "type": "SCALAR"})
+        bounds = {"min": data.min(axis=0).tolist(), "max": data.max(axis=0).tolist()}
+        return self.append("accessors", entry | {"componentType": _FLOAT, "type": "VEC3"} | bounds)
+
+    def geometry(self, mesh: Mesh) -> dict[str, Any]:
+        if mesh not in self.geometries:
+            # A vertex is stored once for each normal that it has, so that creases stay sharp.
+            normals = mesh.corner_normals().reshape(-1, 3)
+            codes = np.column_stack([mesh.faces.ravel(), np.rint(normals * 500).astype(np.int64) + 512]) @ (
+                1 << 30,
+                1 << 20,
+                1 << 10,
+                1,
+            )
+            _, first, indices = np.unique(codes, return_index=True, return_inverse=True)
+            positions = mesh.vertices[mesh.faces.ravel()[first]]
+            attributes = {"POSITION": self.accessor(_y_up(positions)), "NORMAL": self.accessor(_y_up(normals[first]))}
+            self.geometries[mesh] = {"attributes": attributes, "indices": self.accessor(indices)}
+        return self.geometries[mesh]
+
+    def material(self, color: str) -> int:
+        if color not in self.materials:
+            factor = rgba(color).round(5).tolist()
+            surface = {
+                "baseColorFactor": factor,
+                "metallicFactor": 0.0,
+                "roughnessFactor": 0.75 if factor[3] == 1 else 0.1,
+            }
+            entry = {
+                "name": color,
+                "pbrMetallicRoughness": surface,
+                "alphaMode": "OPAQUE" if factor[3] == 1 else "BLEND",
+            }
+            self.materials[color] = self.append("materials", entry)
+        return self.materials[color]
+
+    def node(self, node: Node) -> int:
+        entry: dict[str, Any] = {"name": node.name}
+        index = self.append("nodes", entry)
+        if node.position.any():
+            entry["translation"] = _y_up(node.position).tolist()
+        if node.yaw:
+            entry["rotation"] = [0.0, float(np.sin(node.yaw / 2)), 0.0, float(np.cos(node.yaw / 2))]
+        if (node.scale != 1).any():
+            entry["scale"] = node.scale[[0, 2, 1]].tolist()
+        if node.about:
+            entry["extras"] = node.about
+        if node.mesh:
+            if (key := (node.mesh, node.color)) not in self.meshes:
+                primitive = self.geometry(node.mesh) | {"material": self.material(node.color)}
+                self.meshes[key] = self.append("meshes", {"name": node.name, "primitives": [primitive]})
+            entry["mesh"] = self.meshes[key]
+        if node.children:
+            entry["children"] = [self.node(child) for child in node.children]
+        return index
+
+
+def write_glb(scenes: Iterable[Scene], path: Path) -> None:
+    (scene,) = scenes
+    building, document = Building(scene.room), _Document()
+    children = (*building.nodes(), *(piece_node(scene, piece, building.origin) for piece in scene.objects))
+    root = document.node(Node(scene.id, np.append(building.origin, 0), children=children))
+    header = {"asset": {"version": "2.0", "generator": "scenekit"}, "scene": 0, "scenes": [{"nodes": [root]}]}
+    text = json.dumps(
+        header | document.lists | {"buffers": [{"byteLength": len(document.binary)}]}, separators=(",", ":")
+    )
+    chunks = (b"JSON", text.encode() + b" " * (-len(text) % 4)), (b"BIN\0", document.binary)
+    body = b"".join(struct.pack("<I", len(content)) + kind + content for kind, content in chunks)
+    write_bytes(path, b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body)

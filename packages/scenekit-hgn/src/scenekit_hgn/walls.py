@@ -1,0 +1,55 @@
+"""A token for each wall and opening, which the sequential decoder points at, and their summary of the floor."""
+
+import torch
+from jaxtyping import Float
+from scenekit.geometry.shell import RAYS
+from scenekit.nn import PAIR_FEATURES, mlp, pair_features
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
+from scenekit_hgn.batches import Floors
+from scenekit_hgn.config import Config
+from scenekit_hgn.encoder import POSE_FEATURES, pose_features
+
+
+class PairMessages(nn.Module):
+    """What one node tells another: a function of both, of how the sender lies in the receiver's frame, and of edges."""
+
+    def __init__(self, width: int, inner: int, edges: int = 0) -> None:
+        super().__init__()
+        self.sender, self.receiver = nn.Linear(width, inner), nn.Linear(width, inner, bias=False)
+        self.pair = nn.Linear(PAIR_FEATURES + edges, inner, bias=False)
+
+    def forward(self, senders: Tensor, receivers: Tensor, pairs: Tensor, mask: Tensor) -> Tensor:
+        """`senders` and `receivers` have been through this module's layers of those names, and broadcast to `pairs`."""
+        return self.pair(pairs).add_(senders).add_(receivers).relu_() * (0.25 * mask[..., None])
+
+
+class WallEncoder(nn.Module):
+    def __init__(self, config: Config, room_types: int) -> None:
+        super().__init__()
+        width, self.room_types = config.width, room_types
+        self.room = nn.Linear(room_types + 7, width)
+        self.fixture = mlp(POSE_FEATURES + len(RAYS) + 5, width, width)
+        self.messages = PairMessages(width, config.message_width)
+        self.update = mlp(width + config.message_width, width, width, config.dropout)
+        self.summary = mlp(width, width, width, config.dropout, norm=True)
+
+    def forward(self, floors: Floors) -> tuple[Float[Tensor, "rooms fixtures width"], Float[Tensor, "rooms width"]]:
+        # Beyond these sizes rooms are furnished alike, and a network has seen too few to extrapolate.
+        extent = floors.extent.minimum(floors.extent.new_tensor([16, 12, 3.5, 140]))
+        extent = 2 * (extent / extent.new_tensor([5, 4, 2.7, 20])).log()
+        room = self.room(torch.cat([2.0 * one_hot(floors.room_type, self.room_types), extent, floors.varied], dim=1))
+        own = [pose_features(floors.boxes), (floors.depths / 2 + 0.3).log(), floors.turns, one_hot(floors.kinds, 3)]
+        tokens = self.fixture(torch.cat(own, dim=-1)) + room[:, None]
+
+        boxes = floors.boxes
+        pairs = pair_features(boxes[:, :, None], boxes[:, None])
+        # Nearness, the last feature but one, weighs each message: a jagged wall far away should not drown the rest.
+        weights = floors.present[:, None] * (pairs[..., -2] + 0.1)
+        heard = self.messages(
+            self.messages.sender(tokens)[:, None], self.messages.receiver(tokens)[:, :, None], pairs, weights
+        )
+        tokens = tokens + self.update(torch.cat([tokens, heard.sum(2)], dim=-1))
+        lengths = boxes[..., 3:4] * floors.present[..., None]
+        return tokens, room + self.summary((tokens * lengths).sum(1) / lengths.sum(1))
