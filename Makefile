@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
+WEIGHTS := packages/scenekit-hgn/src/scenekit_hgn/weights
 
 .PHONY: demo test slow weights schemas
 
@@ -17,10 +18,14 @@ test: .venv/.checks
 slow: .venv/.checks
 	$(BIN)/tox
 
+# hgn starts from the shipped parts, so those come first.
 weights: .venv/.runs
-	$(BIN)/scenekit train hgn --data builtin:12000 --config packages/scenekit-hgn/shipped.yaml --steps 9000 \
-		--device cpu --out runs/shipped-hgn --resume
-	cp runs/shipped-hgn/run.json runs/shipped-hgn/weights.safetensors packages/scenekit-hgn/src/scenekit_hgn/weights/
+	rm -rf runs/shipped-parts runs/shipped-hgn
+	$(BIN)/scenekit train parts --data furniture:7500 --steps 19000 --device cpu --out runs/shipped-parts
+	cp runs/shipped-parts/run.json runs/shipped-parts/weights.safetensors $(WEIGHTS)/parts/
+	$(BIN)/scenekit train hgn --data builtin:12000 --config packages/scenekit-hgn/shipped.yaml --steps 10000 \
+		--device cpu --out runs/shipped-hgn
+	cp runs/shipped-hgn/run.json runs/shipped-hgn/weights.safetensors $(WEIGHTS)/hgn/
 
 schemas: .venv/.runs
 	for kind in scene plan graph; do $(BIN)/scenekit schema $$kind > docs/schemas/$$kind.schema.json; done

@@ -5,9 +5,10 @@ import os
 from pathlib import Path
 
 import pytest
-import scenekit
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
+
+import scenekit
 from scenekit.cli import main
 
 settings.register_profile(

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 import scenekit
 from scenekit.builtin import ROOM_TYPES, builtin_room
 from scenekit.builtin.floors import SHAPES, empty_room

@@ -2,9 +2,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-import scenekit
 import trimesh
 from PIL import Image
+
+import scenekit
 from scenekit.export.picture import render
 
 OPENINGS = [{"kind": "door", "from": (1, 0), "to": (2, 0)}, {"kind": "window", "from": (0, 1), "to": (0, 3)}]

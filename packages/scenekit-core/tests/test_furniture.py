@@ -3,6 +3,7 @@ import pytest
 import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from scenekit import with_shapes
 from scenekit.furniture import BUILDERS, build_piece
 from scenekit.furniture.palettes import random_palette

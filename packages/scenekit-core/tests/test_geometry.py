@@ -4,6 +4,7 @@ import shapely
 import trimesh
 from hypothesis import given
 from hypothesis import strategies as st
+
 from scenekit import Room
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.meshes import cuboid, prism

@@ -3,6 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+
 from scenekit.geometry import boxes as bx
 from scenekit.nn import FlowPrior, Mixture, Sampler, in_frame, matched_slots, pair_features, pooled
 

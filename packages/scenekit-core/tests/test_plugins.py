@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+
 from scenekit import SceneKitError, core_plugin
 from scenekit.registry import Registry
 

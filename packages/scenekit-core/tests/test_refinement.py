@@ -5,6 +5,7 @@ import pytest
 import shapely
 from hypothesis import given
 from hypothesis import strategies as st
+
 from scenekit import refine
 from scenekit.geometry import boxes as bx
 from scenekit.refinement import Guard

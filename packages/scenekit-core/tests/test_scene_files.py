@@ -3,10 +3,11 @@ import shutil
 
 import jsonschema
 import pytest
-import scenekit
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+
+import scenekit
 from scenekit import SceneKitError
 from scenekit.atomic import writing
 from scenekit.scene_files import as_data, parse_scene
@@ -124,6 +125,13 @@ def test_a_scene_without_its_mesh_file_says_how_to_go_on(cli, rooms, tmp_path):
     result = cli("export", "room.json", "--out", "room.glb")
     assert result.exit_code == 1 and "--shapes procedural" in result.stderr
     assert cli("export", "room.json", "--shapes", "procedural", "--out", "room.glb").exit_code == 0
+
+
+def test_writing_a_scene_again_does_not_spoil_a_copy_of_the_old_one(rooms, tmp_path):
+    first, second = (scenekit.with_shapes(scene) for scene in rooms[:2])
+    shutil.copy(scenekit.save(first, tmp_path / "room.json")[0], tmp_path / "backup.json")
+    scenekit.save(second, tmp_path / "room.json")
+    assert scenekit.load(tmp_path / "backup.json")[0].meshes.keys() == first.meshes.keys()
 
 
 def test_a_graph_needs_no_room_and_no_boxes(write):

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from scenekit import detect_structure
 from scenekit.geometry import boxes as bx
 from scenekit.scene import placement

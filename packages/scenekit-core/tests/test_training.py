@@ -5,17 +5,18 @@ from typing import ClassVar
 
 import numpy as np
 import pytest
-import scenekit
 import torch
+
+import scenekit
 from scenekit import SceneKitError
 from scenekit.hooks import MethodSpec
 from scenekit.layout import Layout
-from scenekit.training import Network, loop
+from scenekit.training import LayoutNetwork, loop
 from scenekit.training.checkpoints import read_tensors
 from scenekit.training.data import house_of, split_by_house
 
 
-class Average(Network):
+class Average(LayoutNetwork):
     presets: ClassVar = {"default": {"learning_rate": 0.1, "batch_size": 8}}
 
     def __init__(self, config, vocabulary):

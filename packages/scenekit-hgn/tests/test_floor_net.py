@@ -3,6 +3,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+
 from scenekit.builtin.floors import SHAPES, empty_room
 from scenekit_hgn.floor_net import FloorNet
 from scenekit_hgn.ring import deformation, recovered, registered

@@ -2,17 +2,18 @@ import math
 
 import numpy as np
 import pytest
-import scenekit
 import torch
+
+import scenekit
 from scenekit.geometry import boxes as bx
 from scenekit.vocabulary import Vocabulary
+from scenekit_hgn.applications import SceneHGN
 from scenekit_hgn.batches import Forest
 from scenekit_hgn.config import PAPER, Config
 from scenekit_hgn.edge_losses import normals_distance, parallel_loss, rotation_loss
-from scenekit_hgn.network import SceneHGN
 from scenekit_hgn.trees import tree_of
 
-TINY = {"width": 32, "message_width": 16, "latent": 8, "batch_size": 4}
+TINY = {"width": 32, "message_width": 16, "latent": 8, "batch_size": 4, "shapes": "none"}
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
@@ -34,7 +35,7 @@ def test_every_weight_gets_a_gradient(rooms, preset):
     with torch.random.fork_rng():
         torch.manual_seed(0)
         network = SceneHGN(Config(**preset | TINY), Vocabulary.of(rooms))
-        trees = [network.prepare(scene, None) for scene in rooms[:16]]
+        trees = [network.prepare(scene, np.random.default_rng(k)) for k, scene in enumerate(rooms[:16])]
         for progress in (0, 1):
             sum(network.loss(trees, progress).values()).backward()
     assert [name for name, weight in network.named_parameters() if weight.grad is None] == []
@@ -52,9 +53,10 @@ def test_the_latent_tells_two_rooms_on_one_floor_apart(make_scene, tmp_path, pre
     ]
     settings = preset | TINY | {"learning_rate": 0.005, "schedule": "cosine", "kl_weight": 0.02}
     scenekit.train("hgn", scenes, val=scenes, out=tmp_path, steps=300, settings=settings, quiet=True)
-    for scene, layout in zip(scenes, scenekit.load_method(tmp_path).network.reconstruct(scenes), strict=True):
-        assert sorted(layout.categories) == sorted(piece.category for piece in scene.objects)
-        assert np.linalg.norm(layout.boxes[:, :2] - scene.boxes[:, None, :2], axis=-1).min(axis=1).max() < 0.3
+    decoded = scenekit.reconstruct(scenes, tmp_path, room_code_only=True, refine=False)
+    for scene, result in zip(scenes, decoded, strict=True):
+        assert sorted(piece.category for piece in result.objects) == sorted(piece.category for piece in scene.objects)
+        assert np.linalg.norm(result.boxes[:, :2] - scene.boxes[:, None, :2], axis=-1).min(axis=1).max() < 0.3
 
 
 @pytest.mark.parametrize(("count", "spacing"), [(23, 0.5), (14, 1.2), (100, 0.5)])
@@ -106,5 +108,23 @@ def test_edge_losses_by_hand():
 
 @pytest.mark.slow
 def test_the_paper_preset_trains_at_its_published_size(rooms, tmp_path):
-    run = scenekit.train("hgn", rooms, out=tmp_path, steps=40, preset="paper", quiet=True)
-    assert run.config["latent"] == 256 and run.progress.best_step > 6
+    run = scenekit.train(
+        "hgn", rooms, out=tmp_path, steps=12, preset="paper", settings={"shapes": "furniture:30"}, quiet=True
+    )
+    assert run.config["latent"] == 256 and run.progress.best_step > 5
+
+
+@pytest.mark.parametrize("preset", [{}, PAPER])
+@pytest.mark.parametrize("ablated", ["regions", "room_edges", "object_edges", "hyper_edges"])
+def test_each_ablation_takes_its_structure_away_and_still_trains(rooms, preset, ablated):
+    scene, vocabulary = next(s for s in rooms if s.room.type == "living_dining_room"), Vocabulary.of(rooms)
+    network = SceneHGN(Config(**preset | TINY | {ablated: False}), vocabulary)
+    tree, whole = network.prepare(scene, None), tree_of(scene, vocabulary, Config(**preset))
+    has = {
+        "regions": lambda t: 1 < t.region.max() + 1 < len(t.region),
+        "room_edges": lambda t: t.room_edges.any(),
+        "object_edges": lambda t: t.edges.any() or (t.twin >= 0).any(),
+        "hyper_edges": lambda t: t.hyper_kind.any(),
+    }
+    assert [name for name, test in has.items() if test(whole) and not test(tree)] == [ablated]
+    assert sum(network.loss([tree], 1).values()).isfinite()

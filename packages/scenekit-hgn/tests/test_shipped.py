@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scenekit
 import shapely
+
+import scenekit
 from scenekit.geometry import boxes as bx
 from scenekit.summary import reached_share, valid_share
 
@@ -65,9 +66,9 @@ def test_a_plans_locked_bed_stays_and_is_the_only_bed(hgn, make_scene):
 
 
 def test_the_latent_carries_unseen_rooms(hgn, rooms):
-    layouts = hgn.network.reconstruct(rooms)
+    layouts = scenekit.reconstruct(rooms, hgn, room_code_only=True, refine=False)
     found = sum(
-        (Counter(a.categories) & Counter(p.category for p in b.objects)).total()
+        (Counter(p.category for p in a.objects) & Counter(p.category for p in b.objects)).total()
         for a, b in zip(layouts, rooms, strict=True)
     )
     assert found / sum(len(scene.objects) for scene in rooms) > 0.85

@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from scenekit.applications import complete, edit, generate_from_boxes, interpolate, reconstruct
     from scenekit.builtin import builtin_rooms
     from scenekit.demonstration import demo
     from scenekit.errors import SceneKitError
@@ -29,17 +30,22 @@ __all__ = [
     "Scene",
     "SceneKitError",
     "builtin_rooms",
+    "complete",
     "data_info",
     "demo",
     "detect_structure",
+    "edit",
     "generate",
+    "generate_from_boxes",
     "generate_stream",
     "hookimpl",
+    "interpolate",
     "json_schema",
     "load",
     "load_method",
     "plugins",
     "read_graph",
+    "reconstruct",
     "refine",
     "save",
     "train",
@@ -48,6 +54,7 @@ __all__ = [
 
 # Names are imported on first use, so that `scenekit --help` does not wait for numpy.
 _HOMES = {
+    "applications": ("complete", "edit", "generate_from_boxes", "interpolate", "reconstruct"),
     "builtin": ("builtin_rooms",),
     "demonstration": ("demo",),
     "errors": ("SceneKitError",),

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from pathlib import Path
 
+from scenekit.datasets.recognition import is_partnet, is_structurenet
 from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, MetricSpec, ShapeSpec, hookimpl
 
 
@@ -41,6 +43,25 @@ def register_datasets(register: Callable[[DatasetSpec], None]) -> None:
             lambda source: source.partition(":")[0] == "builtin",
         )
     )
+    register(
+        DatasetSpec(
+            "furniture",
+            "Procedural shapes, as furniture[:COUNT[:SEED]].",
+            "scenekit.furniture.samples:read_builtin_furniture",
+            lambda source: source.partition(":")[0] == "furniture" and not Path(source).exists(),
+        )
+    )
+    register(
+        DatasetSpec(
+            "structurenet",
+            "StructureNet's part boxes.",
+            "scenekit.datasets.structurenet:read_structurenet",
+            is_structurenet,
+        )
+    )
+    register(
+        DatasetSpec("partnet", "PartNet and PartNet-Mobility.", "scenekit.datasets.partnet:read_partnet", is_partnet)
+    )
 
 
 @hookimpl
@@ -58,6 +79,11 @@ def register_exporters(register: Callable[[ExporterSpec], None]) -> None:
     register(ExporterSpec(".glb", "A glTF model, y up.", "scenekit.export.glb:write_glb", needs_shapes=True))
     register(ExporterSpec(".svg", "A floor plan with dimensions.", "scenekit.export.plan:write_svg"))
     register(ExporterSpec(".png", "A shaded 3D picture.", "scenekit.export.picture:write_png", needs_shapes=True))
+    register(
+        ExporterSpec(
+            ".gif", "An animation of many rooms.", "scenekit.export.sequences:write_gif", many=True, needs_shapes=True
+        )
+    )
 
 
 @hookimpl
@@ -66,8 +92,12 @@ def register_commands(register: Callable[[CommandSpec], None]) -> None:
         ("demo", "Furnish a room; write a model, a picture and a plan.", "rooms"),
         ("generate", "Furnish floors.", "rooms"),
         ("refine", "Mend rooms: inside the walls, apart, and walkable.", "rooms"),
+        ("edit", "Move, turn, resize or reshape a piece; related pieces follow.", "applications"),
+        ("complete", "Add what a room lacks.", "applications"),
+        ("interpolate", "Make the rooms between two rooms.", "applications"),
+        ("reconstruct", "Encode and decode rooms or shapes.", "applications"),
         ("export", "Write scenes in another format.", "rooms"),
-        ("train", "Train a method, and write a run folder.", "training"),
+        ("train", "Train a method or a shape back end, and write a run folder.", "training"),
         ("data", "Look at a data set.", "reports"),
         ("plugins", "List what is installed.", "reports"),
         ("schema", "Print the JSON Schema of a kind of file.", "reports"),

@@ -23,19 +23,29 @@ class Spec:
 
 @dataclass(frozen=True)
 class MethodSpec(Spec):
-    """`target` is a subclass of `scenekit.training.Network`."""
+    """`target` is a subclass of `scenekit.training.LayoutNetwork`."""
 
     takes: tuple[str, ...] = ("floor", "room_type")
     """What it reads of a request: `floor`, `room_type`, `openings`."""
+    can: tuple[str, ...] = ()
+    """The optional methods of its network: `reconstruct`, `complete`, `edit`, `interpolate`, `label`."""
     weights: Path | None = None
     """The run folder that ships with it."""
+    shapes: str | None = None
+    """The back end whose shapes its own runs make."""
     priority: int = 0
     """The installed method with the highest is the default."""
 
 
 @dataclass(frozen=True)
 class ShapeSpec(Spec):
-    """`target` is a function of a scene and a random generator, which returns that scene with shapes."""
+    """`target` is a function of a scene and a random generator, which returns that scene with shapes.
+
+    For a back end that learns, it is a subclass of `scenekit.training.ShapeNetwork` instead.
+    """
+
+    weights: Path | None = None
+    """The run folder that ships with a back end that learns."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,13 @@
 """What passes between core and a method: a request in, a layout out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 from jaxtyping import Float
 
 from scenekit.room import Room
+from scenekit.scene import Piece
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,8 @@ class Request:
 
     room: Room
     rng: np.random.Generator
+    given: tuple[Piece, ...] = ()
+    """For completion, what already stands there."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,25 @@ class Layout:
 
     categories: list[str]
     boxes: Float[np.ndarray, "pieces 7"]
+    ids: list[str] | None = None
+    """Left out, pieces are numbered within their categories."""
+    hints: list[object] | None = None
+    """For each piece, whatever the method wants handed back to it when it makes the shapes."""
+
+    def only(self, rows: Sequence[int]) -> "Layout":
+        ids, hints = self.ids and [self.ids[row] for row in rows], self.hints and [self.hints[row] for row in rows]
+        return Layout([self.categories[row] for row in rows], self.boxes[list(rows)], ids, hints)
+
+
+@dataclass(frozen=True)
+class Edits:
+    """Checked changes to a scene, by piece id."""
+
+    boxes: Mapping[str, Float[np.ndarray, " 7"]] = field(default_factory=dict)
+    parts: Mapping[str, Mapping[str, Float[np.ndarray, " 3"]]] = field(default_factory=dict)
+    """New sizes, by the part's path in the piece."""
+    shapes: Mapping[str, str | None] = field(default_factory=dict)
+    """The piece whose shape to take, or None for a new one."""
 
 
 def seeded(seed: int, *path: int) -> np.random.Generator:

@@ -1,22 +1,23 @@
 """Training a method, and loading a trained one. Torch is imported only once it is needed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scenekit.documents import read_document
 from scenekit.errors import SceneKitError
-from scenekit.layout import Layout, Request
 from scenekit.registry import EXTRAS, install_command, plugins
 from scenekit.runs import Budget, Run, read_run
+from scenekit.scene import Origin
 from scenekit.sources import Source
-from scenekit.validation import validated
+from scenekit.validation import overridden, validated
 from scenekit.vocabulary import Vocabulary
 
 if TYPE_CHECKING:
-    from scenekit.refinement import Guard
-    from scenekit.training import Network
+    from scenekit.training import LayoutNetwork, Network
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,46 @@ class Method:
 
     run: Run
     network: "Network"
-    checksum: str
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self.run.vocabulary
 
-    def sample(self, requests: Sequence[Request], guard: "Guard | None" = None) -> list[Layout]:
+    @property
+    def is_shape_backend(self) -> bool:
+        return plugins().trainable(self.run.method) is plugins().shapes
+
+    @property
+    def shapes(self) -> str | None:
+        """The back end whose shapes this run makes, if it makes any."""
+        if not self.vocabulary.shapes:
+            return None
+        return self.run.method if self.is_shape_backend else plugins().methods[self.run.method].shapes
+
+    def origin(self, seed: int, index: int) -> Origin:
+        return Origin(method=self.run.method, weights=self.network.checksum[:16], seed=seed, index=index)
+
+    @contextmanager
+    def running(self) -> Iterator[Any]:
+        """The network, set up for inference."""
         from scenekit.training.network import sampling
 
         with sampling():
-            return self.network.sample(requests, guard)
+            yield self.network
+
+    def using(self, ability: str | None = None) -> AbstractContextManager["LayoutNetwork"]:
+        """`running`, for a method that lays rooms out and has one of the optional abilities."""
+        name = self.run.method
+        require_layouts(name)
+        if ability and ability not in plugins().methods[name].can:
+            able = ", ".join(spec.name for spec in plugins().methods if ability in spec.can) or "no installed method"
+            raise SceneKitError(f"the method {name!r} cannot {ability}; {able} can")
+        return self.running()
+
+
+def require_layouts(name: str) -> None:
+    if plugins().trainable(name) is plugins().shapes:
+        raise SceneKitError(f"{name!r} makes shapes and no layouts; give it to --shapes")
 
 
 def run_folder(method: str | Path | None) -> Path:
@@ -46,12 +76,12 @@ def run_folder(method: str | Path | None) -> Path:
         broken = "".join(f" (the plugin {plugin!r} is broken: {why})" for plugin, why in registry.broken.items())
         raise SceneKitError(f"no method is installed{broken}; run {install_command(next(iter(EXTRAS.values())))}")
     if isinstance(name, Path) or (
-        name not in registry.methods.specs and (Path(name).name != name or Path(name).exists())
+        name not in registry.trainable(name).specs and (Path(name).name != name or Path(name).exists())
     ):
         if not Path(name).exists():
             raise SceneKitError(f"{name}: no such run folder")
         return Path(name)
-    weights = registry.methods[name].weights
+    weights = registry.trainable(name)[name].weights
     if weights is None:
         raise SceneKitError(f"the method {name!r} ships no weights; run scenekit train {name}, and name the run folder")
     return weights
@@ -61,11 +91,19 @@ def load_method(method: str | Path | None = None, device: str = "cpu") -> Method
     """A method with its shipped weights, or a run folder. Load it once to generate many times."""
     folder = run_folder(method)
     run = read_run(folder)
-    plugins().methods.load(run.method)
+    plugins().network(run.method)
     from scenekit.training.checkpoints import read_network
     from scenekit.training.network import device_named
 
-    return Method(run, *read_network(folder, run, device_named(device)))
+    return Method(run, read_network(folder, run, device_named(device)))
+
+
+def as_method(method: str | Path | Method | None) -> Method:
+    return method if isinstance(method, Method) else load_method(method)
+
+
+shipped_method = cache(load_method)
+"""For a name alone: what ships cannot change while a program runs."""
 
 
 def train(
@@ -97,10 +135,10 @@ def train(
     from_file = {} if config is None else read_document(Path(config))
     if not isinstance(from_file, dict):
         raise SceneKitError(f"{config}: should be a mapping of settings to values")
-    kind = plugins().methods.load(method)
-    validated(kind.config_type, from_file, str(config))
+    kind = plugins().network(method)
+    validated(kind.config_type, overridden({}, from_file), str(config))
     from scenekit.training.launch import launch
 
     folder = Path("runs", method) if out is None else Path(out)
-    overrides = {**from_file, **(settings or {})}
+    overrides = overridden(overridden({}, from_file), settings or {})
     return launch(method, folder, data, val, budget, preset, overrides, seed, device, threads, resume, quiet)

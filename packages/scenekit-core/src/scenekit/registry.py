@@ -13,7 +13,7 @@ from scenekit import core_plugin
 from scenekit.errors import SceneKitError, quoted, suggestion
 from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, Hooks, MethodSpec, MetricSpec, ShapeSpec, Spec
 
-EXTRAS = {"hgn": "hgn"}
+EXTRAS = {"hgn": "hgn", "parts": "hgn"}
 """The extra of the root project that brings each of our plugins' names. Only install hints read this."""
 
 S = TypeVar("S", bound=Spec)
@@ -41,9 +41,13 @@ class Shelf(Generic[S]):
             return self.specs[name]
         if name in self.broken:
             raise SceneKitError(f"the plugin {name!r} is broken ({self.broken[name]}); reinstall or remove it")
-        if name in EXTRAS and self.kind is MethodSpec:
+        if (
+            name in EXTRAS
+            and self.kind in (MethodSpec, ShapeSpec)
+            and not entry_points(group="scenekit", name=EXTRAS[name])
+        ):
             raise SceneKitError(f"the {self.noun} {name!r} is not installed; run {install_command(EXTRAS[name])}")
-        known = {*self.specs, *(EXTRAS if self.kind is MethodSpec else ())}
+        known = set(self.specs)
         hint = "".join(f" (the plugin {plugin!r} is broken: {why})" for plugin, why in self.broken.items())
         raise SceneKitError(f"unknown {self.noun} {quoted(name)}; {suggestion(name, known)}{hint}")
 
@@ -93,6 +97,14 @@ class Registry:
                 offers.append((shelf, spec))
         for shelf, spec in offers:
             shelf.specs[spec.name], shelf.plugin_of[spec.name] = spec, name
+
+    def trainable(self, name: str) -> Shelf[Any]:
+        """The shelf of a method, or of a shape back end that learns."""
+        return self.shapes if name in self.shapes.specs and self.shapes[name].weights else self.methods
+
+    def network(self, name: str) -> Any:
+        """The class that `scenekit train NAME` trains."""
+        return self.trainable(name).load(name)
 
     def default_method(self) -> str | None:
         return max(self.methods, key=lambda spec: spec.priority).name if self.methods.specs else None

@@ -41,10 +41,13 @@ class Part(Model):
     label: Name
     center: Position
     size: tuple[Extent, Extent, Extent]
+    rotation: Position = (0.0, 0.0, 0.0)
+    """The axis about which the box is turned, as long as the angle."""
     children: tuple["Part", ...] = ()
     edges: tuple[PartEdge, ...] = ()
     mesh: Name | None = None
-    """A leaf's key in the scene's mesh file. The mesh's origin is the part's centre. Left out: a plain box."""
+    """A leaf's key in the scene's mesh file. The mesh is in the box's own frame. Left out: a plain box."""
+    material: Name | None = None
     color: Annotated[str, Field(pattern=r"^#[0-9a-fA-F]{6}$")] | None = None
 
     def leaves(self) -> Iterator["Part"]:
@@ -66,6 +69,10 @@ class Shape(Model):
     backend: Name
     parts: Part
     """The root's box is stretched to the piece's size."""
+    code: tuple[float, ...] = Field(default=(), max_length=4096)
+    """The latent code that it was decoded from."""
+    weights: Name | None = None
+    """The start of the SHA-256 of the weights that `code` belongs to."""
 
 
 class Node(Model):

@@ -1,9 +1,12 @@
 """Reading and writing scene files, and the mesh files beside them."""
 
+import hashlib
 import json
+from collections import ChainMap
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache, cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -19,11 +22,12 @@ from scenekit.room import Room
 from scenekit.scene import FORMAT, Document, Graph, Scene
 from scenekit.validation import validated
 
+_SCENES_A_MESH_FILE = 64
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 
 
-def read_scenes(source: str | Path) -> Iterator[Scene]:
-    """The scenes or plans in a file, or in the files of a folder."""
+def read_scenes(source: str | Path, unlabelled: bool = False) -> Iterator[Scene]:
+    """The scenes or plans in a file, or in the files of a folder. `unlabelled` objects need only their boxes."""
     path = Path(source).expanduser()
     files = [path]
     if path.is_dir():
@@ -34,6 +38,11 @@ def read_scenes(source: str | Path) -> Iterator[Scene]:
         lines = file.suffix.lower() == ".jsonl"
         for number, (where, data) in enumerate(read_lines(file) if lines else [(str(file), read_document(file))], 1):
             empty = False
+            if unlabelled and isinstance(data, dict) and isinstance(boxes := data.get("objects"), list):
+                data["objects"] = [
+                    {"id": f"box-{k}", **box, "category": "box"} if isinstance(box, dict) else box
+                    for k, box in enumerate(boxes, 1)
+                ]
             scene = parse_scene(data, where, f"{file.stem}-{number}" if lines else file.stem)
             yield scene.with_meshes(mesh_files(file.parent / scene.mesh_file)) if scene.mesh_file else scene
     if empty:
@@ -82,51 +91,50 @@ def as_data(document: Document) -> dict[str, Any]:
 
 def write_json(scenes: Iterable[Scene], path: Path) -> None:
     (scene,) = scenes
-    meshes: dict[str, Mesh] = {}
-    data = as_data(_with_mesh_file(scene, path, meshes))
+    name = _write_meshes(_used_meshes(scene), path)
     fields = []
-    for key, value in data.items():
+    for key, value in as_data(scene.changed(mesh_file=name)).items():
         items = isinstance(value, list) and value
         text = "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]" if items else json.dumps(value)
         fields.append(f' "{key}": {text}')
-    with writing(path) as file:
-        file.write(("{\n" + ",\n".join(fields) + "\n}\n").encode())
-        _write_meshes(meshes, path)
+    write_bytes(path, ("{\n" + ",\n".join(fields) + "\n}\n").encode())
 
 
 def write_jsonl(scenes: Iterable[Scene], path: Path) -> None:
-    meshes: dict[str, Mesh] = {}
+    """Scenes with shapes share a mesh file, a few dozen to each, so that memory stays flat."""
+    rooms = iter(scenes)
     with writing(path) as file:
-        for scene in scenes:
-            data = as_data(_with_mesh_file(scene, path, meshes))
-            file.write(json.dumps(data, separators=(",", ":")).encode() + b"\n")
-        _write_meshes(meshes, path)
+        while some := list(islice(rooms, _SCENES_A_MESH_FILE)):
+            used = list(map(_used_meshes, some))
+            name = _write_meshes(dict(ChainMap(*used)), path)
+            for scene, meshes in zip(some, used, strict=True):
+                data = as_data(scene.changed(mesh_file=name if meshes else None))
+                file.write(json.dumps(data, separators=(",", ":")).encode() + b"\n")
 
 
-def _mesh_path(path: Path) -> Path:
-    name = path.name.replace(":", "_").replace("\\", "_")
-    return path.with_name(f"{name}.meshes.safetensors")
+def _used_meshes(scene: Scene) -> dict[str, Mesh]:
+    keys = (part.mesh for piece in scene.objects if piece.shape for part in piece.shape.parts.leaves())
+    return {key: mesh_of(scene.meshes, key) for key in keys if key}
 
 
-def _with_mesh_file(scene: Scene, path: Path, meshes: dict[str, Mesh]) -> Scene:
-    """Gather the scene's meshes in `meshes`, and name the file that will hold them."""
-    keys = [part.mesh for piece in scene.objects if piece.shape for part in piece.shape.parts.leaves() if part.mesh]
-    meshes.update((key, mesh_of(scene, key)) for key in keys)
-    return scene.changed(mesh_file=_mesh_path(path).name if keys else None)
-
-
-def mesh_of(scene: Scene, key: str) -> Mesh:
+def mesh_of(meshes: Mapping[str, Mesh], key: str) -> Mesh:
     try:
-        return scene.meshes[key]
+        return meshes[key]
     except KeyError:
-        raise SceneKitError(f"{scene.id}: a part's mesh is not in the scene's mesh file; {_REMEDY}") from None
+        raise SceneKitError(f"a part's mesh is not in the scene's mesh file; {_REMEDY}") from None
 
 
-def _write_meshes(meshes: Mapping[str, Mesh], path: Path) -> None:
-    if meshes:
-        arrays = {f"{key}/vertices": np.ascontiguousarray(mesh.vertices, np.float32) for key, mesh in meshes.items()}
-        arrays |= {f"{key}/faces": np.ascontiguousarray(mesh.faces, np.int32) for key, mesh in meshes.items()}
-        write_bytes(_mesh_path(path), safetensors.numpy.save(arrays, {"scenekit": str(FORMAT)}))
+def _write_meshes(meshes: Mapping[str, Mesh], beside: Path) -> str | None:
+    """The file's name, if one is needed. It comes from the contents, so no copy of an older scene loses its own."""
+    if not meshes:
+        return None
+    arrays = {f"{key}/vertices": np.ascontiguousarray(mesh.vertices, np.float32) for key, mesh in meshes.items()}
+    arrays |= {f"{key}/faces": np.ascontiguousarray(mesh.faces, np.int32) for key, mesh in meshes.items()}
+    content = safetensors.numpy.save(arrays, {"scenekit": str(FORMAT)})
+    stem = beside.stem[:50].replace(":", "_").replace("\\", "_")
+    name = f"{stem}.{hashlib.sha256(content).hexdigest()[:12]}.safetensors"
+    write_bytes(beside.with_name(name), content)
+    return name
 
 
 _REMEDY = "keep the two files together, or build new shapes with --shapes procedural"

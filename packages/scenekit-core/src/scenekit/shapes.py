@@ -1,38 +1,69 @@
 """Giving a scene's boxes their shapes, through any back end."""
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Mapping
+from pathlib import Path
 
+from scenekit.errors import SceneKitError
 from scenekit.layout import seeded
+from scenekit.methods import Method, load_method, shipped_method
 from scenekit.registry import plugins
 from scenekit.scene import Scene
 
 DEFAULT = "procedural"
 _SHAPES = 2**31
 
-
-def shape_builder(backend: str | None) -> Callable[[Scene, int, int], Scene]:
-    """A function of a scene, a seed and the scene's index, which shapes each piece that has no shape yet."""
-    if backend is None or backend == "none":
-        return lambda scene, seed, index: scene
-    build = plugins().shapes.load(backend)
-    return lambda scene, seed, index: build(scene, seeded(seed, index, _SHAPES))
+Backend = str | Path | Method | None
+"""A back end's name, a run folder that makes shapes, or `none`."""
 
 
-def with_shapes(scene: Scene, backend: str | None = None, seed: int | None = None) -> Scene:
+class ShapeBuilder:
+    """Shapes each piece that has none. A method that makes the named back end's shapes itself is used for them."""
+
+    def __init__(self, backend: Backend, method: Method | None = None) -> None:
+        shapes = plugins().shapes
+        self.function = self.learned = None
+        if backend is None or backend == "none":
+            return
+        if isinstance(backend, Method):
+            self.learned = backend
+        elif isinstance(backend, Path) or (backend not in shapes.specs and Path(backend).is_dir()):
+            self.learned = load_method(Path(backend))
+        elif not shapes[backend].weights:
+            self.function = shapes.load(backend)
+        else:
+            self.learned = method if method and method.shapes == backend else shipped_method(backend)
+        if self.learned and not self.learned.vocabulary.shapes:
+            raise SceneKitError(f"{backend}: this run makes no shapes; name a back end: {', '.join(shapes.specs)}")
+        self.heeds_hints = self.learned is method
+
+    def __call__(self, scene: Scene, hints: Mapping[str, object] | None = None, seed: int | None = None) -> Scene:
+        """With no `seed`, a generated scene looks as it did when it was generated."""
+        origin = scene.origin
+        seed = ((origin and origin.seed) or 0) if seed is None else seed
+        rng = seeded(
+            seed, origin.index if origin and origin.index is not None else zlib.crc32(scene.id.encode()), _SHAPES
+        )
+        if self.learned:
+            with self.learned.running() as network:
+                return network.shaped(scene, rng, (hints or {}) if self.heeds_hints else {})
+        return self.function(scene, rng) if self.function else scene
+
+
+def backend_of(scene: Scene) -> str | None:
+    """The installed back end that made the scene's shapes, if there is one."""
+    return next((p.shape.backend for p in scene.objects if p.shape and p.shape.backend in plugins().shapes.specs), None)
+
+
+def with_shapes(scene: Scene, backend: Backend = None, seed: int | None = None) -> Scene:
     """The scene with a shape for every piece.
 
-    With no `backend`, pieces keep the shapes that they have, and the others get procedural ones. A named back end
-    builds all anew, and `none` removes them. With no `seed`, a generated scene looks as it did when it was generated.
+    With no `backend`, pieces keep the shapes that they have, and the others get ones like them, or procedural ones.
+    A named back end builds all anew, and `none` removes them.
     """
     if backend is not None:
-        scene = scene.changed(objects=tuple(p.model_copy(update={"shape": None}) for p in scene.objects)).with_meshes(
-            {}
-        )
+        bare = tuple(piece.model_copy(update={"shape": None}) for piece in scene.objects)
+        scene = scene.changed(objects=bare).with_meshes({})
     elif all(piece.shape for piece in scene.objects):
         return scene
-    origin = scene.origin
-    if seed is None:
-        seed = (origin and origin.seed) or 0
-    index = origin.index if origin and origin.index is not None else zlib.crc32(scene.id.encode())
-    return shape_builder(backend or DEFAULT)(scene, seed, index)
+    return ShapeBuilder(backend or backend_of(scene) or DEFAULT)(scene, seed=seed)

@@ -25,3 +25,9 @@ def stream(source: Source) -> Iterator[Scene]:
 def load(source: Source) -> list[Scene]:
     """Read and check every scene of a file, a folder, `builtin:COUNT`, or a floor such as `4x3.5`."""
     return list(stream(source))
+
+
+def place_of(source: Source, scene: Scene, many: bool = False) -> str:
+    """How a message about a scene starts."""
+    named = f"{source}: " if isinstance(source, str | PathLike) else ""
+    return named + (f"{scene.id}: " if many or not named else "")

@@ -1,5 +1,6 @@
 """Checking files and settings on entry, with one readable message for the first fault."""
 
+from collections.abc import Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -63,3 +64,13 @@ def _keys(annotation: Any, place: tuple[int | str, ...]) -> list[str]:
         if isinstance(step, str) and step in fields:
             return _keys(fields[step].annotation, place[position + 1 :])
     return list(fields)
+
+
+def overridden(settings: Mapping[str, Any], changes: Mapping[Any, Any]) -> dict[str, Any]:
+    """Nested settings with some changed. `parts.cells` stands for `cells` under `parts`."""
+    result = dict(settings)
+    for name, value in changes.items():
+        key, dot, rest = str(name).partition(".")
+        value, old = {rest: value} if dot else value, result.get(key, {})
+        result[key] = overridden(old, value) if isinstance(value, Mapping) and isinstance(old, Mapping) else value
+    return result

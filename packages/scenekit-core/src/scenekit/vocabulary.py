@@ -10,8 +10,8 @@ from pydantic import Field
 from scenekit.errors import SceneKitError, quoted, suggestion
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.walls import outline, wall_boxes, walls_behind
-from scenekit.room import Room
 from scenekit.scene import Extent, Scene
+from scenekit.shape_vocabulary import ShapeVocabulary
 from scenekit.traits import KNOWN, Traits, TraitTable, trait_table
 from scenekit.validation import Model
 
@@ -43,6 +43,8 @@ class Vocabulary(Model):
     categories: dict[str, Category] = Field(min_length=1)
     room_types: dict[str, RoomType] = Field(min_length=1)
     has_openings: bool = False
+    shapes: ShapeVocabulary | None = None
+    """Of the shapes that the run learned, if any."""
 
     @classmethod
     def of(cls, scenes: Sequence[Scene]) -> "Vocabulary":
@@ -87,10 +89,16 @@ class Vocabulary(Model):
             raise SceneKitError(f"unknown room type {quoted(name)}; {suggestion(name, self.room_types)}")
         return list(self.room_types).index(name)
 
-    def likeliest_type(self, room: Room) -> str:
-        """The room type that best explains a floor of this area."""
-        area = room.polygon.area
-        odds = {name: np.log(t.count) - 3 * np.log(area / t.area) ** 2 for name, t in self.room_types.items()}
+    def likeliest_type(self, scene: Scene) -> str:
+        """The room type that best explains a floor of this area, and the pieces that stand on it."""
+        area, roles = (
+            scene.room.polygon.area,
+            {self.traits[p.category].role for p in scene.objects if p.category in self.traits},
+        )
+        odds = {
+            name: np.log(kind.count) - 3 * np.log(area / kind.area) ** 2 + 8 * len(roles.intersection(kind.essentials))
+            for name, kind in self.room_types.items()
+        }
         return max(odds, key=odds.__getitem__)
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 from jaxtyping import Bool, Float, Int
-from scenekit.geometry.shell import WALL, Shell
 from torch import Tensor
 
+from scenekit.geometry.shell import WALL, Shell
 from scenekit_hgn.trees import Tree
 
 
@@ -93,6 +93,8 @@ class Forest:
 
     floors: Floors
     present: Bool[Tensor, "rooms pieces"]
+    lacks: Bool[Tensor, " rooms"]
+    """Whether the slot after a room's last piece holds one that was taken out."""
     room: Int[Tensor, " packed"]
     slot: Int[Tensor, " packed"]
     boxes: Float[Tensor, "rooms pieces 7"]
@@ -110,10 +112,13 @@ class Forest:
     def of(cls, trees: Sequence[Tree], device: torch.device) -> "Forest":
         floors = Floors.of([tree.shell for tree in trees], [tree.room_type for tree in trees], device)
         floors.varied[:, 2] = torch.tensor([tree.thinned for tree in trees], device=device)
-        present = padded([np.ones(len(tree.boxes), dtype=bool) for tree in trees], device)
+        present = padded([np.arange(len(tree.boxes)) < len(tree.pieces) for tree in trees], device)
+        lacks = torch.tensor([len(tree.boxes) > len(tree.pieces) for tree in trees], device=device)
         room, slot = present.nonzero(as_tuple=True)
         labels = {name: padded([getattr(tree, name) for tree in trees], device) for name in _LABELS}
-        return cls(floors, present, room, slot, edges=padded([t.edges for t in trees], device, square=True), **labels)
+        return cls(
+            floors, present, lacks, room, slot, edges=padded([t.edges for t in trees], device, square=True), **labels
+        )
 
     @property
     def is_key(self) -> Bool[Tensor, "rooms pieces"]:
@@ -124,7 +129,8 @@ class Forest:
         return (self.is_key.flatten().cumsum(0).view_as(self.region) - 1).gather(1, self.region)[self.present]
 
     def sibling_edges(self) -> Bool[Tensor, "rooms pieces pieces 4"]:
-        return self.edges & (self.region[:, :, None] == self.region[:, None])[..., None]
+        both = self.present[:, :, None] & self.present[:, None]
+        return self.edges & (both & (self.region[:, :, None] == self.region[:, None]))[..., None]
 
     def augmented(self, mirror: bool, stretch: float) -> "Forest":
         """No label changes under these, so trees are labelled once."""

@@ -3,8 +3,10 @@
 from typing import Any, Literal
 
 from pydantic import Field
+
 from scenekit.structure.regions import REGION_GAP
 from scenekit.training import Settings
+from scenekit_hgn.parts.config import PAPER_PARTS, PartsConfig
 
 CHILDREN = 10
 """Slots under each parent in the paper's decoder."""
@@ -39,6 +41,35 @@ class Config(Settings):
     variants: int = Field(default=6, ge=1, le=64)
     region_gap: float = Field(default=REGION_GAP, gt=0)
     """DBSCAN's radius, in metres between surfaces."""
+    autoencoder: bool = False
+    """The setting of the paper's reconstruction experiment: no noise in the latent, and no KL term."""
+    regions: bool = True
+    room_edges: bool = True
+    object_edges: bool = True
+    hyper_edges: bool = True
+    """With the three above, what Table III ablates."""
+    shapes: str = "furniture:900:1"
+    """The shapes that pieces are paired with: any source of part trees, or `none` to learn layouts alone."""
+    parts: PartsConfig = PartsConfig()
+    object_training: Literal["two_stage", "separate", "end_to_end"] = "two_stage"
+    """`separate` freezes the object networks after the first stage; `end_to_end` has no first stage."""
+    object_share: float | None = Field(default=None, ge=0, lt=1)
+    """The first stage's share of the budget. Left out: 0.02 from the shipped `parts` weights, and otherwise 0.3."""
+
+    @property
+    def starts_from_shipped_parts(self) -> bool:
+        """As the paper starts from a trained DSG-Net. Other shapes or sizes have no such start."""
+        return (
+            self.shapes.partition(":")[0] == "furniture"
+            and self.parts.model_dump() == PartsConfig().model_dump()
+            and self.object_training != "end_to_end"
+        )
+
+    @property
+    def first_stage(self) -> float:
+        if self.object_training == "end_to_end":
+            return 0.0
+        return self.object_share if self.object_share is not None else 0.02 if self.starts_from_shipped_parts else 0.3
 
 
 PAPER: dict[str, Any] = {
@@ -61,4 +92,5 @@ PAPER: dict[str, Any] = {
     "weight_decay": 0.0,
     "schedule": "stepped",
     "averaging": 0.0,
+    "parts": PAPER_PARTS,
 }

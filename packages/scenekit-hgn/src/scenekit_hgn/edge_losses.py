@@ -4,8 +4,9 @@ import math
 
 import torch
 from jaxtyping import Float, Int
-from scenekit.nn import from_frame, pooled
 from torch import Tensor
+
+from scenekit.nn import from_frame, pooled
 
 Boxes = Float[Tensor, "pieces 7"]
 Groups = Int[Tensor, " pieces"]

@@ -2,11 +2,11 @@
 
 import torch
 from jaxtyping import Float, Int
-from scenekit.nn import PAIR_FEATURES, mlp, pair_features, pooled
-from scenekit.vocabulary import Vocabulary
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu, one_hot
 
+from scenekit.nn import PAIR_FEATURES, mlp, pair_features, pooled
+from scenekit.vocabulary import Vocabulary
 from scenekit_hgn.batches import Forest
 from scenekit_hgn.config import Config
 

@@ -35,12 +35,15 @@ class Children:
 class Expansion(nn.Module):
     """A parent becomes ten slots; two rounds of messages run along the edges predicted between those that exist."""
 
-    def __init__(self, inputs: int, width: int, edge_width: int) -> None:
+    def __init__(self, inputs: int, width: int, edge_width: int, message_width: int) -> None:
         super().__init__()
         self.slots, self.exists = nn.Linear(inputs, CHILDREN * width), nn.Linear(width, 1)
         self.edge_ends, self.edge_kinds = nn.Linear(width, 2 * edge_width), nn.Linear(edge_width, 4)
-        self.messages = Messages(width, edge_width + 4)
-        self.child = nn.Sequential(nn.Linear((ROUNDS + 1) * width, width), nn.LeakyReLU(), nn.Linear(width, width))
+        self.speak = nn.Identity() if message_width == width else nn.Linear(width, message_width)
+        self.messages = Messages(message_width, edge_width + 4)
+        self.child = nn.Sequential(
+            nn.Linear(width + ROUNDS * message_width, width), nn.LeakyReLU(), nn.Linear(width, width)
+        )
 
     def forward(self, parents: Float[Tensor, "parents inputs"]) -> Children:
         slots = leaky_relu(self.slots(parents)).unflatten(1, (CHILDREN, -1))
@@ -52,5 +55,8 @@ class Expansion(nn.Module):
         pairs = live.any(dim=-1).flatten().nonzero()[:, 0]
         about = torch.cat([latents.flatten(0, 2).index_select(0, pairs), live.flatten(0, 2)[pairs]], dim=1)
         sender = pairs // CHILDREN**2 * CHILDREN + pairs % CHILDREN
-        rounds = self.messages(slots.flatten(0, 1), pairs // CHILDREN, sender, about)
-        return Children(leaky_relu(self.child(rounds)).view_as(slots), exists, edges)
+        spoken = self.speak(slots.flatten(0, 1))
+        heard = self.messages(spoken, pairs // CHILDREN, sender, about)[:, spoken.shape[1] :]
+        return Children(
+            leaky_relu(self.child(torch.cat([slots.flatten(0, 1), heard], dim=1))).view_as(slots), exists, edges
+        )

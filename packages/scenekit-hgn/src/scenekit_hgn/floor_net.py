@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from jaxtyping import Float
-from scenekit.nn import kl_from_unit_normal
 from torch import Tensor, nn
 
+from scenekit.nn import kl_from_unit_normal
 from scenekit_hgn.ring import VERTICES, deformation, recovered, registered
 
 Outlines = Sequence[Float[np.ndarray, "corners 2"]]

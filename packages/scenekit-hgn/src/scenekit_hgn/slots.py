@@ -3,15 +3,14 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
 import torch
 from jaxtyping import Float
-from scenekit.nn import matched_slots, mlp, pooled, take
-from scenekit.nn.frames import half_extents
-from scenekit.vocabulary import Vocabulary
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, leaky_relu, softplus
 
+from scenekit.nn import matched_slots, mlp, pooled, take
+from scenekit.nn.frames import half_extents
+from scenekit.vocabulary import Vocabulary
 from scenekit_hgn.batches import Forest
 from scenekit_hgn.config import Config
 from scenekit_hgn.edge_losses import normals_distance, parallel_loss, rotation_loss
@@ -64,7 +63,10 @@ class SlotDecoder(nn.Module):
         self.root = nn.Sequential(
             nn.Linear(config.latent + width, width), nn.LeakyReLU(), nn.Linear(width, width), nn.LeakyReLU()
         )
-        self.regions, self.objects = Expansion(2 * width, width, edge_width), Expansion(2 * width, width, edge_width)
+        self.regions, self.objects = (
+            Expansion(2 * width, width, edge_width, config.message_width),
+            Expansion(2 * width, width, edge_width, config.message_width),
+        )
         self.region_box, self.region_label = mlp(width, width, 6), nn.Linear(width, int(self.labels.max()) + 1)
         self.pose, self.category = PlacementHead(width), nn.Linear(width, len(vocabulary.categories))
         self.room_edges = nn.Linear(width, 2)
@@ -79,30 +81,43 @@ class SlotDecoder(nn.Module):
         weights = (query @ key.mT / math.sqrt(key.shape[-1])).masked_fill(~objects.present()[:, None], -1e9).softmax(-1)
         return self.hyper_kinds(torch.cat([objects.features, weights @ objects.features], dim=-1))
 
-    def decode(self, latent: Tensor, floor: Tensor) -> list[tuple[list[int], np.ndarray]]:
-        """Each room's categories and boxes, in its own frame."""
+    def decode(self, latent: Tensor, floor: Tensor) -> list[tuple[Tensor, Tensor, Tensor]]:
+        """Each room's categories, boxes in its own frame, and features."""
         regions = self._regions(latent, floor)
         room, slot = regions.present().nonzero(as_tuple=True)
         objects = self.objects(torch.cat([regions.features[room, slot], floor[room]], dim=1))
         parent, slot = objects.present().nonzero(as_tuple=True)
         features = objects.features[parent, slot]
         counts = torch.bincount(room[parent], minlength=len(latent)).tolist()
-        categories, boxes = self.category(features).argmax(dim=1).split(counts), self.pose(features).boxes.split(counts)
-        return [(each.tolist(), box.double().cpu().numpy()) for each, box in zip(categories, boxes, strict=True)]
+        found = (self.category(features).argmax(dim=1), self.pose(features).boxes, features)
+        return list(zip(*(each.split(counts) for each in found), strict=True))
 
-    def loss(self, forest: Forest, latent: Tensor, floor: Tensor, fixtures: Tensor) -> dict[str, Tensor]:
+    def _matched(
+        self, forest: Forest, latent: Tensor, floor: Tensor
+    ) -> tuple[Children, Tensor, Children, Tensor, Poses, Tensor]:
+        """Along the true trees: the regions and their slots, the objects and theirs, their poses, and the box error."""
+        boxes, room, region = forest.boxes[forest.present], forest.is_key.nonzero()[:, 0], forest.packed_region()
+        regions = self._regions(latent, floor)
+        region_slot, region_error = _match(self.region_box(regions.features), _bounds(boxes, region, len(room)), room)
+        objects = self.objects(
+            torch.cat([take(regions.features, room, region_slot), floor.index_select(0, room)], dim=1)
+        )
+        every = self.pose(objects.features)
+        slot, object_error = _match(every.extents, boxes[:, :6], region)
+        poses = Poses(*(take(each, region, slot) for each in (every.extents, every.bins, every.residual)))
+        return regions, region_slot, objects, slot, poses, region_error + object_error
+
+    def boxes_along(self, forest: Forest, latent: Tensor, floor: Tensor) -> Float[Tensor, "packed 7"]:
+        """The decoded box that matches each true piece."""
+        return self._matched(forest, latent, floor)[4].boxes
+
+    def loss(self, forest: Forest, latent: Tensor, floor: Tensor) -> tuple[dict[str, Tensor], Tensor]:
+        """The losses, and each true piece's decoded feature."""
         present, is_key = forest.present, forest.is_key
         boxes, category = forest.boxes[present], forest.category[present]
         room, region = is_key.nonzero()[:, 0], forest.packed_region()
-
-        regions, bounds = self._regions(latent, floor), _bounds(boxes, region, len(room))
-        region_slot, region_box = _match(self.region_box(regions.features), bounds, room)
-        parents = take(regions.features, room, region_slot)
-        objects = self.objects(torch.cat([parents, floor.index_select(0, room)], dim=1))
-        every = self.pose(objects.features)
-        slot, object_box = _match(every.extents, boxes[:, :6], region)
-        features = take(objects.features, region, slot)
-        poses = Poses(*(take(each, region, slot) for each in (every.extents, every.bins, every.residual)))
+        regions, region_slot, objects, slot, poses, box_error = self._matched(forest, latent, floor)
+        parents, features = take(regions.features, room, region_slot), take(objects.features, region, slot)
 
         slot_of, region_slot_of = (
             torch.zeros_like(forest.region).masked_scatter(*pair) for pair in ((present, slot), (is_key, region_slot))
@@ -126,7 +141,7 @@ class SlotDecoder(nn.Module):
                 cross_entropy(self.region_label(parents), self.labels[forest.category[is_key]], reduction="sum")
                 + cross_entropy(self.category(features), category, reduction="sum")
             ),
-            "placement": BOX_WEIGHT * (region_box + object_box),
+            "placement": BOX_WEIGHT * box_error,
             # The paper's orientation term holds an argmax, which has no gradient.
             "orientation": cross_entropy(poses.bins, true_bin.long() % BINS, reduction="sum")
             + (poses.residual - (boxes[:, 6] - true_bin * BIN)).square().sum(),
@@ -139,7 +154,7 @@ class SlotDecoder(nn.Module):
             + EDGE_GEOMETRY_WEIGHT
             * (rotation_loss(predicted[ring], group[ring]) + parallel_loss(predicted[row], boxes[row], group[row])),
         }
-        return {name: loss / len(latent) for name, loss in losses.items()}
+        return {name: loss / len(latent) for name, loss in losses.items()}, features
 
 
 def _bounds(boxes: Tensor, region: Tensor, regions: int) -> Float[Tensor, "regions 6"]:

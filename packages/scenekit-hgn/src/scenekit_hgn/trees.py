@@ -1,20 +1,21 @@
 """A room as a training tree: its pieces in decoding order, with the hierarchy's labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from jaxtyping import Bool, Float, Int
+
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import WIDTH, YAW, Boxes
 from scenekit.geometry.shell import Shell
 from scenekit.geometry.walls import walls_behind
-from scenekit.scene import Scene
+from scenekit.scene import Piece, Scene
 from scenekit.structure import hierarchy_of
-from scenekit.structure.edges import TRANSLATION
+from scenekit.structure.edges import TRANSLATION, find_edges
 from scenekit.structure.hyper_edges import HYPER_EDGE_KINDS, Members
 from scenekit.structure.leaders import NO_LEADER, find_leaders
 from scenekit.vocabulary import Vocabulary
-
 from scenekit_hgn.config import CHILDREN, Config
 
 NONE = -1
@@ -22,12 +23,17 @@ NONE = -1
 
 @dataclass(frozen=True)
 class Tree:
-    """The regions' keys come first, so region k's key is piece k; then each region's other members in turn."""
+    """The regions' keys come first, so region k's key is piece k; then each region's other members in turn.
 
+    The arrays may have one row more than `pieces`: a piece that was taken out, for the network to learn to put back.
+    """
+
+    scene: Scene
+    pieces: list[Piece]
     shell: Shell
     room_type: int
     thinned: bool
-    """Whether categories were left out at random. The network is told, so that it does not imitate that."""
+    """Whether pieces were left out at random. The network is told, so that it does not imitate that."""
     boxes: Float[np.ndarray, "pieces 7"]
     """In the room's frame."""
     category: Int[np.ndarray, " pieces"]
@@ -43,53 +49,101 @@ class Tree:
     twin: Int[np.ndarray, " pieces"]
     """The earlier piece with which it has a symmetry edge, or `NONE`."""
 
+    def lacking(self) -> "Tree":
+        """Marked as thinned, with an empty slot for the piece that the network is to add."""
+        spare: dict[str, Any] = {
+            name: np.pad(value, [(0, 1)] * (1 + (name == "edges")) + [(0, 0)] * (value.ndim - 1 - (name == "edges")))
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray)
+        }
+        return replace(self, thinned=True, **spare)
 
-def tree_of(scene: Scene, vocabulary: Vocabulary, config: Config, rng: np.random.Generator | None = None) -> Tree:
-    """With `rng`, equal pieces come in another order, and half the time some minor categories are left out."""
+
+def _thinned(scene: Scene, vocabulary: Vocabulary, rng: np.random.Generator) -> tuple[Scene, tuple[Piece, ...]]:
+    """A room without one important piece or some minor categories; and the most important that went, if any did."""
+    pieces = sorted(scene.objects, key=lambda piece: vocabulary.category_index[piece.category])
+    importance = np.array([vocabulary.traits[piece.category].importance + 0.01 for piece in pieces])
+    if rng.random() < 0.55 and len(pieces) > 1:
+        odds = importance**3 / [sum(other.category == piece.category for other in pieces) for piece in pieces]
+        gone = [pieces[rng.choice(len(pieces), p=odds / odds.sum())]]
+    else:
+        luck = {name: rng.random() for name in dict.fromkeys(piece.category for piece in pieces)}
+        gone = [
+            p
+            for p, weight in zip(pieces, importance, strict=True)
+            if luck[p.category] < 0.15 * (1 - weight) and p.category != pieces[0].category
+        ]
+    return scene.changed(objects=tuple(piece for piece in pieces if piece not in gone)), tuple(gone[:1])
+
+
+def _regions(found: list[Members], boxes: Boxes, category: np.ndarray, config: Config) -> list[Members]:
+    if not config.regions:
+        # With no level between, the paper's room has ten slots for its pieces, and the rest are lost.
+        by_importance = np.argsort(category, stable=True)
+        return [by_importance[:CHILDREN]] if config.decoder == "slots" else list(by_importance[:, None])
+    return sorted(
+        within_slots(found, boxes) if config.decoder == "slots" else found, key=lambda members: category[members[0]]
+    )
+
+
+def tree_of(
+    scene: Scene,
+    vocabulary: Vocabulary,
+    config: Config,
+    rng: np.random.Generator | None = None,
+    frame: np.ndarray | None = None,
+) -> Tree:
+    """With `rng`, equal pieces come in another order, and half the time the room is thinned."""
     thinned = rng is not None and bool(rng.random() < 0.5)
+    missing: tuple[Piece, ...] = ()
     if rng is not None and thinned:
-        names = sorted({piece.category for piece in scene.objects}, key=vocabulary.category_index.__getitem__)
-        kept = {names[0], *(name for name in names if rng.random() > 0.25 * (1 - vocabulary.traits[name].importance))}
-        scene = scene.changed(objects=tuple(piece for piece in scene.objects if piece.category in kept))
-    shell = Shell.of(scene.room, vocabulary.has_openings)
-    found = hierarchy_of(scene, vocabulary.traits, config.region_gap)
-    boxes = bx.in_frame(shell.frame, scene.boxes)
-    category = np.array([vocabulary.category_index[piece.category] for piece in scene.objects], dtype=int)
-    regions = within_slots(found.regions, boxes) if config.decoder == "slots" else found.regions
-    regions = sorted(regions, key=lambda members: category[members[0]])
-    symmetric = found.edges[..., TRANSLATION:].sum(axis=-1) > 0
-    ties = (rng or np.random.default_rng(0)).random(len(boxes))
+        scene, missing = _thinned(scene, vocabulary, rng)
+    shell = Shell.of(scene.room, vocabulary.has_openings, frame)
+    found, count = hierarchy_of(scene, vocabulary.traits, config.region_gap), len(scene.objects)
+    whole = scene.changed(objects=scene.objects + missing)
+    boxes, walls = bx.in_frame(shell.frame, whole.boxes), shell.boxes[: len(shell.corners)]
+    category = np.array([vocabulary.category_index[piece.category] for piece in whole.objects], dtype=int)
+    edges = (find_edges(boxes, category) if missing else found.edges) & config.object_edges
+    room_edges = np.pad(found.room_edges, ((0, len(missing)), (0, 0)), constant_values=True) & config.room_edges
+
+    regions = _regions(found.regions, boxes, category[:count], config)
+    symmetric = edges[..., TRANSLATION:].sum(axis=-1) > 0
+    ties = (rng or np.random.default_rng(0)).random(count)
     followers = [_in_order(members, boxes, category, symmetric, ties) for members in regions]
-    order = np.array([members[0] for members in regions] + [i for members in followers for i in members])
+    given = [members[0] for members in regions] + [i for members in followers for i in members]
+    order = np.array(given + [count] * len(missing))
     region = np.r_[np.arange(len(regions)), np.repeat(np.arange(len(regions)), list(map(len, followers)))]
 
     hyper_kind, hyper_edge = np.zeros(len(boxes), dtype=int), np.full(len(boxes), NONE)
-    for index, (kind, members) in enumerate(found.hyper_edges):
+    for index, (kind, members) in enumerate(found.hyper_edges if config.hyper_edges else ()):
         hyper_kind[members], hyper_edge[members] = HYPER_EDGE_KINDS.index(kind) + 1, index
 
-    boxes, category, walls = boxes[order], category[order], shell.boxes[: len(shell.corners)]
-    earlier = np.tri(len(order), k=-1, dtype=bool)
-    leader = find_leaders(boxes, vocabulary.trait_table()[category], walls, earlier)
-    wall = _nearest_walls(boxes, walls)
+    boxes, category, earlier = boxes[order], category[order], np.tri(len(order), k=-1, dtype=bool)
+    leader, wall = find_leaders(boxes, vocabulary.trait_table()[category], walls, earlier), _nearest_walls(boxes, walls)
+    if missing and leader[-1] == NO_LEADER:
+        # A missing bed or table is best found from the pieces that stood round it.
+        gaps = bx.surface_gaps(boxes)[-1, :-1].clip(0.1) + 0.02 * bx.areas(boxes[:-1]) + bx.bottoms(boxes[:-1])
+        leader[-1] = gaps.argmin() if gaps.min() < 0.25 else NO_LEADER
     anchors = np.where((leader == NO_LEADER)[:, None], walls[wall], boxes[leader])
     candidates = symmetric[np.ix_(order, order)] & earlier
     # Of the pieces that it mirrors about its anchor, or failing that of all its equals, the twin is the latest.
     preference = 2 * _mirrors(anchors[:, None], boxes[:, None], boxes) + np.arange(len(order)) / len(order)
-    twin = np.where(candidates.any(axis=1), np.where(candidates, preference, -1).argmax(axis=1), NONE)
     return Tree(
+        scene=scene,
+        pieces=[scene.objects[index] for index in given],
         shell=shell,
         room_type=vocabulary.type_index(scene.room.type),
         thinned=thinned,
         boxes=boxes,
         category=category,
-        region=region,
-        edges=found.edges[np.ix_(order, order)],
-        room_edges=found.room_edges[order],
+        region=np.pad(region, (0, len(missing))),
+        edges=edges[np.ix_(order, order)],
+        room_edges=room_edges[order],
         hyper_kind=hyper_kind[order],
         hyper_edge=hyper_edge[order],
         leader=leader,
         wall=wall,
-        twin=twin,
+        twin=np.where(candidates.any(axis=1), np.where(candidates, preference, -1).argmax(axis=1), NONE),
     )
 
 

@@ -2,11 +2,11 @@
 
 import torch
 from jaxtyping import Float
-from scenekit.geometry.shell import RAYS
-from scenekit.nn import PAIR_FEATURES, mlp, pair_features
 from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
+from scenekit.geometry.shell import RAYS
+from scenekit.nn import PAIR_FEATURES, mlp, pair_features
 from scenekit_hgn.batches import Floors
 from scenekit_hgn.config import Config
 from scenekit_hgn.encoder import POSE_FEATURES, pose_features

@@ -44,8 +44,8 @@ def plugins(as_json: bool) -> None:
     for name, reason in registry.broken.items():
         click.echo(f"The plugin {name!r} is broken: {reason}")
     for name, extra in EXTRAS.items():
-        if name not in registry.methods.specs and name not in registry.broken:
-            click.echo(f"For the method {name!r}, run {install_command(extra)}")
+        if name not in registry.trainable(name).specs and extra not in registry.broken:
+            click.echo(f"For {name!r}, run {install_command(extra)}")
 
 
 @click.group()

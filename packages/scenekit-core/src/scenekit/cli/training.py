@@ -11,6 +11,11 @@ import scenekit
 @click.argument("model")
 @click.option("--data", metavar="PATH", help="Scenes to learn from.  [default: built-in rooms]")
 @click.option("--val", metavar="PATH", help="Scenes that choose the best checkpoint.  [default: a tenth of the houses]")
+@click.option(
+    "--shapes",
+    metavar="SOURCE",
+    help="Part trees to pair a method's pieces with, or none.  [default: built-in furniture]",
+)
 @click.option("--out", "-o", metavar="RUN", help="The run folder.  [default: runs/MODEL]")
 @click.option("--minutes", type=float, help="The time to train for, in all.  [default: 10]")
 @click.option("--steps", type=int, help="Train for this many steps instead, which is repeatable.")
@@ -21,11 +26,11 @@ import scenekit
 @click.option("--device", default="auto", help="cpu, cuda, cuda:N or auto.")
 @click.option("--threads", type=click.IntRange(1), default=1, help="CPU threads.")
 @click.option("--resume", is_flag=True, help="Go on from the run folder's last checkpoint.")
-def train(model: str, assignments: tuple[str, ...], **options: Any) -> None:
+def train(model: str, assignments: tuple[str, ...], shapes: str | None, **options: Any) -> None:
     """Train MODEL, and keep its best checkpoint in a run folder."""
     from scenekit.documents import parse_value
 
-    settings = {}
+    settings: dict[str, Any] = {"shapes": shapes} if shapes else {}
     for assignment in assignments:
         key, equals, value = assignment.partition("=")
         if not equals:

@@ -1,6 +1,7 @@
 """Writing scenes in the format that a file's extension names."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -20,14 +21,20 @@ def exporter_for(path: str | Path) -> ExporterSpec:
     return exporters[path.suffix.lower()]
 
 
-def save(scenes: Scene | Iterable[Scene], path: str | Path) -> list[Path]:
+def save(scenes: Scene | Iterable[Scene], path: str | Path, *, strip: bool = False) -> list[Path]:
     """Write one scene or many, and return the files. Each file appears whole or not at all.
 
     Many scenes in a format that holds one go to `NAME-001.EXT`, `NAME-002.EXT` and so on. Where the format needs
-    shapes, pieces that have none get procedural ones.
+    shapes, pieces that have none get procedural ones. With `strip`, the rooms go side by side in one PNG.
     """
     path, spec = Path(path).expanduser(), exporter_for(path)
     write = plugins().exporters.load(spec.name)
+    if strip:
+        from scenekit.export.sequences import write_strip
+
+        if spec.name != ".png":
+            raise SceneKitError(f"{path}: a strip is a .png")
+        write, spec = write_strip, replace(spec, many=True)
     rooms = iter([scenes] if isinstance(scenes, Scene) else scenes)
     if spec.needs_shapes:
         rooms = map(with_shapes, rooms)

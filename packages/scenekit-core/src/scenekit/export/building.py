@@ -11,7 +11,7 @@ from jaxtyping import Float
 from scenekit.export.model import Node
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import WIDTH, YAW, Boxes
-from scenekit.geometry.meshes import Mesh, cuboid, prism
+from scenekit.geometry.meshes import Mesh, cuboid, joined, prism
 from scenekit.geometry.walls import opening_boxes, outline, wall_boxes
 from scenekit.room import Room
 
@@ -71,7 +71,7 @@ class Building:
             for bottom, top in span.solid:
                 if bottom < heights[span.wall]:
                     solids[span.wall] += _prisms(span.footprint, bottom, min(top, heights[span.wall]))
-        walls = [Node(f"wall-{k + 1}", mesh=_joined(each), color=WALL) for k, each in enumerate(solids) if each]
+        walls = [Node(f"wall-{k + 1}", mesh=joined(each), color=WALL) for k, each in enumerate(solids) if each]
         nearest = bx.point_distances(self.walls, self.openings[:, None, :2]).argmin(axis=1)
         fittings = [
             _fitting(f"{opening.kind}-{number}", box, opening.kind == "door")
@@ -80,7 +80,7 @@ class Building:
             )
             if bx.tops(box) <= heights[wall] + 1e-6
         ]
-        floor = Node("floor", mesh=_joined(_prisms(slab, -SLAB, 0)), color=FLOOR)
+        floor = Node("floor", mesh=joined(_prisms(slab, -SLAB, 0)), color=FLOOR)
         return [
             floor,
             Node("walls", children=tuple(walls)),
@@ -102,12 +102,6 @@ def _prisms(footprint: shapely.Geometry, bottom: float, top: float) -> list[Mesh
     return [prism(shapely.get_coordinates(part.exterior)[:-1], bottom, top) for part in parts]
 
 
-def _joined(meshes: list[Mesh]) -> Mesh:
-    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])])
-    faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=True)]
-    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))
-
-
 def _fitting(name: str, box: Boxes, is_door: bool) -> Node:
     """A frame that lines the opening; in a window, glass and a bar too. A doorway stays open to walk through."""
     width, height, depth = box[WIDTH], box[bx.HEIGHT], THICKNESS + 0.004
@@ -119,7 +113,7 @@ def _fitting(name: str, box: Boxes, is_door: bool) -> Node:
     ]
     if not is_door and width > 1:
         bars.append(cuboid((bar, bar, height - 2 * bar)))
-    parts = [Node(f"{name}/frame", mesh=_joined(bars), color=FRAME)]
+    parts = [Node(f"{name}/frame", mesh=joined(bars), color=FRAME)]
     if not is_door:
         parts.append(Node(f"{name}/glass", mesh=cuboid((width - 2 * bar, 0.01, height - 2 * bar)), color=GLASS))
     position = np.append(bx.points_from_frame(box, np.array([0, THICKNESS / 2 + 0.001])), box[bx.Z])

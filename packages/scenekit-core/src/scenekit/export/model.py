@@ -1,6 +1,5 @@
 """A scene as a tree of named, coloured meshes, which every 3D format is written from."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -8,9 +7,9 @@ import numpy as np
 from jaxtyping import Float
 
 from scenekit.geometry import boxes as bx
-from scenekit.geometry.meshes import Mesh, cuboid
+from scenekit.geometry.meshes import Mesh
+from scenekit.part_trees import child_names, turned_mesh
 from scenekit.scene import Part, Piece, Scene
-from scenekit.scene_files import mesh_of
 
 PLAIN = "#c8c2b8"
 
@@ -48,21 +47,16 @@ def piece_node(scene: Scene, piece: Piece, origin: Float[np.ndarray, " 2"]) -> N
     scale = np.divide(piece.size, root.size)
     scale[np.abs(np.subtract(piece.size, root.size)) < 1e-4] = 1
 
-    def part_nodes(parts: tuple[Part, ...], path: str) -> Iterator[Node]:
-        total, seen = Counter(part.label for part in parts), Counter[str]()
-        for part in parts:
-            seen[part.label] += 1
-            name = f"{path}/{part.label}" + (f"-{seen[part.label]}" if total[part.label] > 1 else "")
-            about = {"label": part.label}
+    def part_nodes(parent: Part, path: str) -> Iterator[Node]:
+        for name, part in zip(child_names(parent), parent.children, strict=True):
+            name, about = f"{path}/{name}", {"label": part.label}
             if part.children:
-                yield Node(name, children=tuple(part_nodes(part.children, name)), about=about)
+                yield Node(name, children=tuple(part_nodes(part, name)), about=about)
             else:
-                mesh = mesh_of(scene, part.mesh) if part.mesh else cuboid(part.size)
-                yield Node(
-                    name, np.subtract(part.center, root.center), mesh=mesh, color=part.color or PLAIN, about=about
-                )
+                mesh, position = turned_mesh(part, scene.meshes), np.subtract(part.center, root.center)
+                yield Node(name, position, mesh=mesh, color=part.color or PLAIN, about=about)
 
-    children = tuple(part_nodes(root.children or (root,), piece.id))
+    children = tuple(part_nodes(root if root.children else root.model_copy(update={"children": (root,)}), piece.id))
     position = np.subtract(piece.center, (*origin, 0))
     return Node(piece.id, position, piece.yaw, scale, children=children, about={"category": piece.category})
 

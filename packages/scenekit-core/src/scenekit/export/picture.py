@@ -16,6 +16,7 @@ from scenekit.export.building import Building
 from scenekit.export.model import piece_node, rgba
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.meshes import Mesh
+from scenekit.geometry.walls import outline, room_frame
 from scenekit.scene import Scene
 
 ELEVATION = np.radians(42)
@@ -33,19 +34,26 @@ def write_png(scenes: Iterable[Scene], path: Path) -> None:
         image.save(file, "PNG")
 
 
-def render(scene: Scene, size: tuple[int, int] = (1024, 768)) -> Image.Image:
-    """From the corner that shows the most furniture's fronts, with the near walls cut down."""
-    building = Building(scene.room)
-    azimuth = _best_azimuth(scene, building)
+def render(
+    scene: Scene, size: tuple[int, int] = (1024, 768), azimuth: float | None = None, reach: np.ndarray | None = None
+) -> Image.Image:
+    """With the near walls cut down. `reach` is points about the floor's middle that must be in view as well."""
+    building, azimuth = Building(scene.room), best_azimuth([scene]) if azimuth is None else azimuth
     toward = np.array([np.cos(azimuth), np.sin(azimuth)])
     nodes = building.nodes(np.where(_hides_floor(building, toward), _CUT, scene.room.height))
     pieces = [piece_node(scene, piece, building.origin) for piece in scene.objects]
     solids = [solid for node in nodes + pieces for solid in node.solids()]
-    return render_solids(solids, azimuth, size)
+    if reach is None:
+        return render_solids(solids, azimuth, size)
+    around = 1.08 * reach + (building.corners.min(axis=0) + building.corners.max(axis=0)) / 2
+    heights = np.concatenate([np.zeros(len(reach)), np.where(reach @ toward < 1, scene.room.height, 0)])
+    return render_solids(solids, azimuth, size, in_view=np.column_stack([np.tile(around, (2, 1)), heights]))
 
 
-def _best_azimuth(scene: Scene, building: Building) -> float:
-    boxes, angles = scene.boxes, building.walls[0, bx.YAW] + np.radians([-55, 35, 125, 215, -35, 55, 145, 235])
+def best_azimuth(scenes: Sequence[Scene]) -> float:
+    """The corner of the first room from which the most furniture shows its front."""
+    boxes = np.concatenate([scene.boxes for scene in scenes])
+    angles = room_frame(outline(scenes[0].room.floor))[bx.YAW] + np.radians([-55, 35, 125, 215, -35, 55, 145, 235])
     facing = np.column_stack([np.cos(angles), np.sin(angles)]) @ bx.fronts(boxes).T
     fronts = boxes[:, bx.WIDTH] * boxes[:, bx.HEIGHT] * np.where(bx.bottoms(boxes) < 0.1, 1 + bx.areas(boxes) / 3, 0)
     return float(angles[(np.minimum(facing, 0.3 + 0.2 * facing) @ fronts).argmax()])
@@ -63,7 +71,11 @@ def _hides_floor(building: Building, toward: np.ndarray) -> Bool[np.ndarray, " w
 
 
 def render_solids(
-    solids: Sequence[tuple[Mesh, str]], azimuth: float, size: tuple[int, int], elevation: float = ELEVATION
+    solids: Sequence[tuple[Mesh, str]],
+    azimuth: float,
+    size: tuple[int, int],
+    elevation: float = ELEVATION,
+    in_view: Vectors | None = None,
 ) -> Image.Image:
     """Coloured meshes on white, seen from `azimuth`. Edges are traced at twice `size`, and light at `size`."""
     corners = np.concatenate([mesh.vertices[mesh.faces] for mesh, _ in solids]).astype(np.float32)
@@ -71,7 +83,14 @@ def render_solids(
     colors = np.repeat([rgba(color)[:3] for _, color in solids], [len(mesh.faces) for mesh, _ in solids], axis=0)
     tracer = rtcore_scene.EmbreeScene()
     TriangleMesh(tracer, corners)
-    eye, rays = _camera(corners.reshape(-1, 3), azimuth, elevation, (2 * size[0], 2 * size[1]))
+    eye, rays = _camera(
+        corners.reshape(-1, 3)
+        if in_view is None
+        else np.concatenate([corners.reshape(-1, 3), in_view], dtype=np.float32),
+        azimuth,
+        elevation,
+        (2 * size[0], 2 * size[1]),
+    )
     face = tracer.run(np.broadcast_to(eye, rays.shape).reshape(-1, 3).copy(), rays.reshape(-1, 3)).reshape(
         rays.shape[:2]
     )

@@ -9,10 +9,11 @@ from numpy.random import Generator
 
 from scenekit.furniture import accessories, beds, seats, storage, tables
 from scenekit.furniture.kit import Kit, Solid
-from scenekit.furniture.palettes import Palette, random_palette
+from scenekit.furniture.palettes import Palette, palette_for
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.meshes import Mesh, cuboid
 from scenekit.layout import seeded
+from scenekit.part_trees import leaf_part, parent_part
 from scenekit.scene import Part, Scene, Shape
 from scenekit.traits import KNOWN
 
@@ -80,30 +81,11 @@ def build_piece(
     for solid in solids:
         fitted = (solid.mesh.vertices - (low + high) / 2) * (size / (high - low))
         group, _, label = solid.path.rpartition("/")
-        leaf = leaf_part(label, Mesh(fitted, solid.mesh.faces), palette[solid.material], meshes)
+        leaf = leaf_part(
+            label, Mesh(fitted, solid.mesh.faces), meshes, material=solid.material, color=palette[solid.material]
+        )
         (groups.setdefault(group, []) if group else children).append(leaf)
     return parent_part(category, [*(parent_part(label, parts) for label, parts in groups.items()), *children]), meshes
-
-
-def _box(low: np.ndarray, high: np.ndarray) -> dict[str, list[float]]:
-    return {
-        "center": (np.round((low + high) / 2, 5) + 0.0).tolist(),
-        "size": np.round(high - low, 5).clip(1e-5).tolist(),
-    }
-
-
-def leaf_part(label: str, mesh: Mesh, color: str, meshes: dict[str, Mesh]) -> Part:
-    """A leaf for a mesh in the piece's frame. The mesh goes into `meshes` centred, so that equal parts share it."""
-    low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
-    centred = mesh.moved(-(low + high) / 2)
-    meshes.setdefault(centred.key, centred)
-    return Part.model_validate({"label": label, "mesh": centred.key, "color": color, **_box(low, high)})
-
-
-def parent_part(label: str, children: Sequence[Part]) -> Part:
-    centres, sizes = np.array([(child.center, child.size) for child in children]).transpose(1, 0, 2)
-    bounds = _box((centres - sizes / 2).min(axis=0), (centres + sizes / 2).max(axis=0))
-    return Part.model_validate({"label": label, "children": children, **bounds})
 
 
 def free_hand(scene: Scene, index: int) -> int:
@@ -118,7 +100,7 @@ def free_hand(scene: Scene, index: int) -> int:
 
 def build_furniture(scene: Scene, rng: Generator) -> Scene:
     """Shape every piece that has no shape, in one palette. Pieces of one category share their build."""
-    palette, seed = random_palette(rng), int(rng.integers(2**62))
+    palette, seed = palette_for(scene, rng), int(rng.integers(2**62))
     meshes = dict(scene.meshes) if any(piece.shape for piece in scene.objects) else {}
     shapes: dict[tuple[object, ...], Shape] = {}
     pieces = []

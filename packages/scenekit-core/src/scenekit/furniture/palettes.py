@@ -4,6 +4,8 @@ from typing import Literal
 
 from numpy.random import Generator
 
+from scenekit.scene import Scene
+
 Material = Literal[
     "wood",
     "front",
@@ -45,3 +47,12 @@ _SHARED: Palette = {
 
 def random_palette(rng: Generator) -> Palette:
     return _SHARED | dict(zip(_ROLES, _SCHEMES[rng.integers(len(_SCHEMES))], strict=True))
+
+
+def palette_for(scene: Scene, rng: Generator) -> Palette:
+    """A palette that keeps the colours of the shapes that the scene already has."""
+    used = {leaf.material: leaf.color for piece in scene.objects if piece.shape for leaf in piece.shape.parts.leaves()}
+    schemes = [_SHARED | dict(zip(_ROLES, scheme, strict=True)) for scheme in _SCHEMES]
+    return max(
+        [random_palette(rng), *schemes], key=lambda palette: sum(used.get(name) == palette[name] for name in _ROLES)
+    )

@@ -34,17 +34,20 @@ class Mesh:
         return Mesh(self.vertices + np.asarray(offset), self.faces)
 
     def corner_normals(self, crease: float = 0.7) -> Float[np.ndarray, "faces 3 3"]:
-        """Normals for shading: smooth where a face turns less than `crease` radians from its vertex's mean."""
+        """Normals for shading: at each corner, the mean of the faces there that turn less than `crease` radians."""
         corners = self.vertices[self.faces]
         flat = _unit(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
         flat[~flat.any(axis=1)] = (0, 0, 1)
         out, back = _unit(corners[:, [1, 2, 0]] - corners), _unit(corners[:, [2, 0, 1]] - corners)
-        angles = np.arccos(np.clip((out * back).sum(-1, keepdims=True), -1, 1))
-        summed = np.zeros(self.vertices.shape)
-        np.add.at(summed, self.faces, angles * flat[:, None])
-        smooth = _unit(summed)[self.faces]
-        is_smooth = ((smooth * flat[:, None]).sum(-1) > np.cos(crease)).all(axis=1)
-        return np.where(is_smooth[:, None, None], smooth, flat[:, None])
+        angles = np.arccos(np.clip((out * back).sum(-1), -1, 1)).ravel() + 1e-6
+        vertex = self.faces.ravel()
+        order, counts = np.argsort(vertex, stable=True), np.bincount(vertex)
+        # A vertex in very many faces, such as a fan's, hears only the first of them.
+        offsets = np.arange(min(counts.max(), 8))
+        others = order[np.minimum((counts.cumsum() - counts)[vertex, None] + offsets, len(order) - 1)]
+        own, theirs = flat.repeat(3, axis=0), flat[others // 3]
+        alike = (offsets < counts[vertex, None]) & (np.einsum("ij,ikj->ik", own, theirs) > np.cos(crease))
+        return _unit(np.einsum("ik,ikj->ij", alike * angles[others], theirs) + 1e-6 * own).reshape(-1, 3, 3)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -85,3 +88,9 @@ def prism(outline: Float[np.ndarray, "corners 2"], bottom: float, top: float) ->
     vertices = np.concatenate([np.column_stack([outline, np.full(count, z)]) for z in (bottom, top)])
     cap = triangulated(outline)
     return Mesh(vertices, np.concatenate([_loft_faces(2, count)[: 2 * count], cap[:, ::-1], cap + count]))
+
+
+def joined(meshes: list[Mesh]) -> Mesh:
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes[:-1])])
+    faces = [mesh.faces + start for mesh, start in zip(meshes, starts, strict=True)]
+    return Mesh(np.concatenate([mesh.vertices for mesh in meshes]), np.concatenate(faces))

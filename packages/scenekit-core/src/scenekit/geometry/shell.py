@@ -33,10 +33,10 @@ class Shell:
     height: float
 
     @classmethod
-    def of(cls, room: Room, openings: bool = True) -> "Shell":
+    def of(cls, room: Room, openings: bool = True, frame: np.ndarray | None = None) -> "Shell":
         """An outline of more than `MOST_WALLS` walls, such as a curve, is simplified."""
         corners = outline(room.floor, tolerance=0.02, most=MOST_WALLS)
-        frame = room_frame(corners)
+        frame = room_frame(corners) if frame is None else frame
         walls = wall_boxes(corners, room.height)
         holes = opening_boxes(room, walls) if openings else walls[:0]
         kinds = [WALL] * len(walls) + [DOOR if o.kind == "door" else WINDOW for o in room.openings[: len(holes)]]

@@ -60,9 +60,13 @@ def opening_boxes(room: Room, walls: Boxes) -> Boxes:
     )
 
 
-def room_frame(corners: Points) -> Float[np.ndarray, " 7"]:
-    """A box round an outline, square to its first wall. In it, a room is the same wherever its plan was drawn."""
+def room_frame(corners: Points, near: float | None = None) -> Float[np.ndarray, " 7"]:
+    """A box round an outline, square to its first wall. In it, a room is the same wherever its plan was drawn.
+
+    With `near`, it is the quarter turn of that box whose yaw is nearest to `near`.
+    """
     yaw = np.arctan2(*(corners[1] - corners[0])[::-1])
+    yaw = yaw if near is None else near + bx.wrapped(yaw - near, np.pi / 2)
     local = bx.turned(corners - corners[0], -yaw)
     low, high = local.min(axis=0), local.max(axis=0)
     return np.array([*(corners[0] + bx.turned((low + high) / 2, yaw)), 0, *(high - low), 0, yaw])

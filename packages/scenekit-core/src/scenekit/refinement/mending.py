@@ -28,7 +28,9 @@ class Mended:
     blocked_doors: Mask
 
 
-def mend(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask, drop_blocked: bool = False) -> Mended:
+def mend(
+    space: Space, boxes: Boxes, traits: TraitTable, locked: Mask, drop_blocked: bool = False, onto_walls: bool = False
+) -> Mended:
     """A layout with nothing outside, colliding or before a door, unless it is locked.
 
     A piece that blocks the way to a more important one may be dropped; with `drop_blocked`, so may a piece that cannot
@@ -37,7 +39,11 @@ def mend(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask, drop_bloc
     if not len(boxes):
         return Mended(boxes, locked, locked, np.zeros(len(space.doors), dtype=bool))
     start = Arrangement.of(space, boxes, traits, locked)
-    plan = _readmitted(_parted(start), start.present)
+    adrift = onto_walls & traits["needs_wall"] & ~start.backed & ~locked
+    plan = start.having(start.present & ~np.any([adrift, *map(start.group, np.flatnonzero(adrift).tolist())], axis=0))
+    for index in np.flatnonzero(adrift).tolist():
+        plan = next(relocations(plan.having(plan.present & traits["needs_wall"]), index, tries=1), plan)
+    plan = _readmitted(_parted(plan.having(start.present)), start.present)
     plan, blocked, doors = _cleared(plan, drop_blocked)
     return Mended(plan.boxes, plan.present, blocked, doors)
 

@@ -7,19 +7,21 @@ import numpy as np
 from scenekit.refinement.mending import Mended, mend
 from scenekit.refinement.space import Space, faults
 from scenekit.scene import Scene, placement
+from scenekit.structure.hierarchy import restructured
 from scenekit.traits import Traits, trait_table
 from scenekit.vocabulary import traits_of
 
 
-def refine(scene: Scene) -> Scene:
+def refine(scene: Scene, onto_walls: bool = False) -> Scene:
     """The scene with its furniture inside, apart, clear of doors and within reach, changed as little as can be.
 
-    Locked pieces stay as they are. `notes` names each piece that was dropped, and each fault that remains.
+    Locked pieces stay as they are. `notes` names each piece that was dropped, and each fault that remains. With
+    `onto_walls`, a piece that needs a wall at its back is brought to one.
     """
     traits, space = traits_of([scene]), Space.of(scene.room)
     table = trait_table(traits[piece.category] for piece in scene.objects)
     locked = np.array([piece.locked for piece in scene.objects], dtype=bool)
-    return applied(scene, mend(space, scene.boxes, table, locked), space, traits)
+    return applied(scene, mend(space, scene.boxes, table, locked, onto_walls=onto_walls), space, traits)
 
 
 def applied(scene: Scene, mended: Mended, space: Space, traits: Mapping[str, Traits]) -> Scene:
@@ -49,8 +51,4 @@ def applied(scene: Scene, mended: Mended, space: Space, traits: Mapping[str, Tra
         notes=tuple(dict.fromkeys(notes)),
         origin=scene.origin and scene.origin.model_copy(update={"refined": True}),
     )
-    if result.objects != scene.objects and (scene.regions or scene.edges or scene.hyper_edges or scene.room_edges):
-        from scenekit.structure import detect_structure
-
-        return detect_structure(result)
-    return result
+    return result if result.objects == scene.objects else restructured(result)

@@ -10,6 +10,7 @@ from scenekit.geometry.walls import outline, wall_boxes
 from scenekit.scene import Edge, HyperEdge, HyperEdgeKind, Region, RoomEdge, Scene
 from scenekit.structure.edges import EDGE_KINDS, ROOM_EDGE_KINDS, find_edges, find_room_edges
 from scenekit.structure.hyper_edges import Members, find_hyper_edges
+from scenekit.structure.part_edges import with_part_edges
 from scenekit.structure.regions import REGION_GAP, find_regions
 from scenekit.traits import Traits
 from scenekit.vocabulary import traits_of
@@ -41,14 +42,21 @@ def hierarchy_of(scene: Scene, traits: Mapping[str, Traits], eps: float = REGION
 
 
 def detect_structure(scene: Scene, eps: float = REGION_GAP) -> Scene:
-    """The scene with its regions, edges, hyper-edges and room edges filled in.
+    """The scene with its regions, edges, hyper-edges, room edges and parts' edges filled in.
 
     Pieces whose surfaces are within `eps` metres share a region.
     """
     traits = traits_of([scene])
     found = hierarchy_of(scene, traits, eps)
     ids = [piece.id for piece in scene.objects]
+    pieces = tuple(
+        p.model_copy(update={"shape": p.shape.model_copy(update={"parts": with_part_edges(p.shape.parts)})})
+        if p.shape
+        else p
+        for p in scene.objects
+    )
     return scene.changed(
+        objects=pieces,
         regions=tuple(
             Region(label=traits[scene.objects[region[0]].category].region, objects=tuple(ids[i] for i in region))
             for region in found.regions
@@ -61,3 +69,8 @@ def detect_structure(scene: Scene, eps: float = REGION_GAP) -> Scene:
         ),
         room_edges=tuple(RoomEdge(kind=ROOM_EDGE_KINDS[k], object=ids[i]) for i, k in np.argwhere(found.room_edges)),
     )
+
+
+def restructured(scene: Scene) -> Scene:
+    """After pieces have moved: the structure found again, if the scene had one."""
+    return detect_structure(scene) if scene.regions or scene.edges or scene.hyper_edges or scene.room_edges else scene

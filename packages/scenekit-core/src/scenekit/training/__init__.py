@@ -1,5 +1,5 @@
 """The one training loop and run-folder format. Needs torch."""
 
-from scenekit.training.network import Network, Settings
+from scenekit.training.network import LayoutNetwork, Network, Settings, ShapeNetwork
 
-__all__ = ["Network", "Settings"]
+__all__ = ["LayoutNetwork", "Network", "Settings", "ShapeNetwork"]

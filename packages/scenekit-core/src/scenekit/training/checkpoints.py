@@ -53,9 +53,9 @@ def write_weights(folder: Path, network: Network) -> None:
     write_tensors(folder / WEIGHTS, {k: v.half() if v.is_floating_point() else v for k, v in state.items()})
 
 
-def read_network(folder: Path, run: Run, device: torch.device) -> tuple[Network, str]:
-    """The best checkpoint's network, ready to sample, and its weights' checksum."""
-    kind: type[Network] = plugins().methods.load(run.method)
+def read_network(folder: Path, run: Run, device: torch.device) -> Network:
+    """The best checkpoint's network, ready to sample."""
+    kind: type[Network] = plugins().network(run.method)
     if not (folder / WEIGHTS).exists() and (run.progress.best_step is None or (folder / CHECKPOINT).exists()):
         raise SceneKitError(f"the run folder {folder} has no {WEIGHTS}; go on training it with --resume")
     tensors, checksum, _ = read_tensors(folder / WEIGHTS)
@@ -65,6 +65,7 @@ def read_network(folder: Path, run: Run, device: torch.device) -> tuple[Network,
         network.load_state_dict(tensors)
     except SceneKitError as error:
         raise damaged(folder, error) from None
-    except RuntimeError:
+    except (RuntimeError, KeyError, ValueError):
         raise damaged(folder, f"{WEIGHTS} does not fit the network that {RECORD} describes") from None
-    return network.to(device).eval(), checksum
+    network.checksum = checksum
+    return network.to(device).eval()

@@ -53,6 +53,7 @@ def fingerprint(*sets: Sequence[Scene]) -> str:
     for scenes in sets:
         for scene in scenes:
             digest.update(scene.model_dump_json(include={"id", "room", "relations"}).encode() + scene.boxes.tobytes())
+            digest.update(b"".join(p.shape.model_dump_json().encode() for p in scene.objects if p.shape))
             digest.update(" ".join(piece.category for piece in scene.objects).encode())
         digest.update(b"\n")
     return digest.hexdigest()[:16]

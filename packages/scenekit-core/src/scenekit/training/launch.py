@@ -21,8 +21,7 @@ from scenekit.training.data import Batches, fingerprint, split_by_house
 from scenekit.training.loop import Trainer
 from scenekit.training.network import Network, device_named, torch_threads
 from scenekit.training.progress import Display
-from scenekit.validation import validated
-from scenekit.vocabulary import Vocabulary
+from scenekit.validation import overridden, validated
 
 DEFAULT_MINUTES = 10.0
 _LOCK = ".lock"
@@ -44,7 +43,7 @@ def launch(
 ) -> Run:
     """The work of `scenekit.train`. An argument that is None takes the resumed run's value, or else its default."""
     started = time.monotonic()
-    kind: type[Network] = plugins().methods.load(method)
+    kind: type[Network] = plugins().network(method)
     place = device_named(device)
     old = _earlier_run(folder, resume)
     if old:
@@ -56,19 +55,22 @@ def launch(
     preset, seed, budget = preset or "default", seed or 0, budget or Budget(minutes=DEFAULT_MINUTES)
     if preset not in kind.presets:
         raise SceneKitError(f"unknown preset {quoted(preset)}; {suggestion(preset, kind.presets)}")
-    config = validated(kind.config_type, {**(old.config if old else kind.presets[preset]), **settings}, "settings")
+    config = validated(kind.config_type, overridden(old.config if old else kind.presets[preset], settings), "settings")
     if old:
-        _require_same(folder, old.config, {key: config.model_dump(mode="json")[key] for key in settings})
-    data = _builtin_for(budget) if data is None else data
+        _require_same(folder, old.config, config.model_dump(mode="json"))
+    data = kind.builtin_data(budget) if data is None else data
 
     with Display(quiet) as display, _seeded_torch(place, seed), torch_threads(threads):
         scenes, held = load(data), [] if val is None else load(val)
         if not any(scene.objects for scene in scenes):
             raise SceneKitError(f"{_named(data) or 'the data'}: no room has any objects, so there is nothing to learn")
-        network = kind(config, old.vocabulary if old else Vocabulary.of([s for s in scenes if s.objects])).to(place)
+        network = kind(
+            config, old.vocabulary if old else kind.vocabulary_of([s for s in scenes if s.objects], config)
+        ).to(place)
         identity = fingerprint(scenes, held)
         if old and old.data.fingerprint != identity:
             raise SceneKitError(f"{folder} was trained on other data; give the same data, or train into a new folder")
+        network.begin()
         skipped: Counter[str] = Counter()
         training = _usable(network, scenes, skipped, "training")
         if val is None:
@@ -118,12 +120,6 @@ def _require_same(folder: Path, old: Mapping[str, Any], given: Mapping[str, Any]
     for key, value in given.items():
         if value is not None and old.get(key, value) != value:
             raise SceneKitError(f"{folder} was trained with {key} {old[key]!r}, so it cannot resume with {value!r}")
-
-
-def _builtin_for(budget: Budget) -> str:
-    """As many built-in rooms as take a small share of the budget to make."""
-    wanted = 4 * budget.steps if budget.steps else 300 * (budget.minutes or 0)
-    return f"builtin:{int(min(max(wanted, 60), 20_000))}"
 
 
 def _named(source: Source | None) -> str | None:

@@ -39,10 +39,11 @@ class Trainer:
         self.average = deepcopy(network).eval().requires_grad_(False)
         self.weights: list[Tensor] = list(network.parameters())
         self.averages: list[Tensor] = list(self.average.parameters())
-        groups = [
-            {"params": [w for w in self.weights if w.ndim > 1], "weight_decay": network.config.weight_decay},
-            {"params": [w for w in self.weights if w.ndim <= 1], "weight_decay": 0.0},
-        ]
+        paces = defaultdict(list)
+        for name, weight in network.named_parameters():
+            share, decay = network.pace(name)
+            paces[share, decay * (weight.ndim > 1)].append(weight)
+        groups = [{"params": each, "share": share, "weight_decay": decay} for (share, decay), each in paces.items()]
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         if (folder / CHECKPOINT).exists():
             self._restore()
@@ -77,7 +78,7 @@ class Trainer:
         step, settings = self.run.progress.steps, self.network.config
         self._seed(int(seeded(self.run.seed, _STEP, step).integers(2**62)))
         for group in self.optimizer.param_groups:
-            group["lr"] = learning_rate(settings, step, spent)
+            group["lr"] = group["share"] * learning_rate(settings, step, spent)
         self.optimizer.zero_grad()
         loss = torch.stack(list(self.network.loss(training.at(step), spent).values())).sum()
         loss.backward()

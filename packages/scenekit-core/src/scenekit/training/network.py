@@ -11,8 +11,11 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from scenekit.errors import SceneKitError
-from scenekit.layout import Layout, Request
+from scenekit.layout import Edits, Layout, Request
+from scenekit.room import Room
+from scenekit.runs import Budget
 from scenekit.scene import Scene
+from scenekit.shape_vocabulary import ShapeVocabulary
 from scenekit.validation import Model
 from scenekit.vocabulary import Vocabulary
 
@@ -42,7 +45,7 @@ Example = TypeVar("Example")
 
 
 class Network(nn.Module, ABC, Generic[Config, Example]):
-    """A trainable way to lay rooms out."""
+    """Anything that the loop can train."""
 
     config_type: ClassVar[type[Settings]] = Settings
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
@@ -51,6 +54,25 @@ class Network(nn.Module, ABC, Generic[Config, Example]):
     def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.config, self.vocabulary = config, vocabulary
+        self.checksum = ""
+        """Of the weights' file, once it has been loaded from one."""
+
+    @classmethod
+    def builtin_data(cls, budget: Budget) -> str:
+        """The source to learn from when none is named: as much as takes a small share of the budget to make."""
+        wanted = 4 * budget.steps if budget.steps else 300 * (budget.minutes or 0)
+        return f"builtin:{int(min(max(wanted, 60), 20_000))}"
+
+    @classmethod
+    def vocabulary_of(cls, scenes: Sequence[Scene], config: Config) -> Vocabulary:
+        return Vocabulary.of(scenes)
+
+    def begin(self) -> None:
+        """Get ready to train, before any checkpoint is restored."""
+
+    def pace(self, name: str) -> tuple[float, float]:
+        """For a weight, by name: its share of the learning rate, and its weight decay."""
+        return 1.0, self.config.weight_decay
 
     @property
     def device(self) -> torch.device:
@@ -74,9 +96,56 @@ class Network(nn.Module, ABC, Generic[Config, Example]):
         """The validation figure by which the best checkpoint is chosen; lower is better."""
         return sum(losses.values())
 
+    def shaped(self, scene: Scene, rng: np.random.Generator, hints: Mapping[str, object]) -> Scene:
+        """The scene with a shape for each piece that has none. `hints` are a layout's, by piece id."""
+        raise SceneKitError("this run makes no shapes")
+
+
+class ShapeNetwork(Network[Config, Example]):
+    """A trainable shape back end. It learns from the shapes of scenes' pieces."""
+
+    @classmethod
+    def builtin_data(cls, budget: Budget) -> str:
+        return super().builtin_data(budget).replace("builtin", "furniture")
+
+    @classmethod
+    def vocabulary_of(cls, scenes: Sequence[Scene], config: Config) -> Vocabulary:
+        return Vocabulary.of(scenes).model_copy(update={"shapes": ShapeVocabulary.of(scenes)})
+
+    @abstractmethod
+    def reconstruct_shapes(self, scene: Scene) -> Scene:
+        """The scene with each shape encoded and decoded."""
+
+
+class LayoutNetwork(Network[Config, Example]):
+    """A trainable way to lay rooms out."""
+
     @abstractmethod
     def sample(self, requests: Sequence[Request], guard: "Guard | None") -> list[Layout]:
         """A layout for each request. A method that places pieces in turn may ask `guard` which of its draws fit."""
+
+    # The rest is optional. A method lists what it has in its description's `can`.
+
+    def complete(self, requests: Sequence[Request], guard: "Guard | None") -> list[Layout]:
+        """Only the pieces to add to each request's `given`."""
+        raise NotImplementedError
+
+    def reconstruct(self, scenes: Sequence[Scene], room_code_only: bool = False) -> list[Layout]:
+        raise NotImplementedError
+
+    def interpolate(
+        self, start: Scene, end: Scene, rooms: Sequence[Room], frames: np.ndarray, shares: np.ndarray
+    ) -> list[Layout]:
+        """A layout for each share of the way, from 0 to 1, given that step's empty room and the box round it."""
+        raise NotImplementedError
+
+    def edit(self, scene: Scene, edits: Edits, rng: np.random.Generator) -> tuple[np.ndarray, Scene]:
+        """Every piece's new box, and the scene with any new shapes."""
+        raise NotImplementedError
+
+    def label(self, scene: Scene) -> Layout:
+        """The scene's boxes in order, each with a category and its front, reading neither from the scene."""
+        raise NotImplementedError
 
 
 def device_named(name: str) -> torch.device:
@@ -107,5 +176,5 @@ def torch_threads(count: int) -> Iterator[None]:
 
 @contextmanager
 def sampling() -> Iterator[None]:
-    with torch.inference_mode(), torch_threads(1):
+    with torch.no_grad(), torch_threads(1):
         yield

@@ -33,7 +33,7 @@ class Display:
     def begin(self, run: Run, skipped: Mapping[str, int]) -> None:
         data, steps = run.data, run.progress.steps
         resumed = f", from step {steps}" if steps else ""
-        self.console.print(f"Training on {data.training_rooms} rooms, validating on {data.validation_rooms}{resumed}")
+        self.console.print(f"Training on {data.training_rooms} scenes, validating on {data.validation_rooms}{resumed}")
         for cause, count in skipped.items():
             self.console.print(f"Skipped {count} with {cause}")
 

@@ -1,40 +1,22 @@
-"""The sequential decoder's layers, and its loss for all the steps of a batch at once."""
+"""The sequential decoder's layers, which training and sampling share."""
 
 import torch
 from jaxtyping import Float
-from scenekit.nn import Teacher, in_frame, mlp, pair_features, take
-from scenekit.structure.edges import ADJACENT, REFLECTION, ROTATION
-from scenekit.vocabulary import Vocabulary
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy, one_hot, pad, smooth_l1_loss, softplus
+from torch.nn.functional import pad, softplus
 
-from scenekit_hgn.batches import Floors, Forest
+from scenekit.nn import mlp, pair_features
+from scenekit.vocabulary import Vocabulary
+from scenekit_hgn.batches import Floors
 from scenekit_hgn.config import Config
 from scenekit_hgn.encoder import POSE_FEATURES, pose_features
 from scenekit_hgn.sequential.placement import (
     LINKS,
-    SYMMETRIES,
-    YAW_BIN,
-    YAW_BINS,
     Placed,
     Placement,
-    Steps,
-    links_class,
 )
 from scenekit_hgn.walls import PairMessages
 
-WEIGHTS = {
-    "twin": 1.0,
-    "anchor": 2.0,
-    "links": 0.5,
-    "yaw": 1.0,
-    "turn": 0.3,
-    "size": 0.5,
-    "bottom": 0.3,
-    "y": 1.0,
-    "x": 1.0,
-}
-CATEGORY_WEIGHT = 2.0
 _EDGES = 5
 _MOST_COUNTED = 12
 
@@ -59,10 +41,12 @@ class SequentialDecoder(nn.Module):
         self.hearing, self.telling = PairMessages(width, inner, _EDGES), PairMessages(width, inner, _EDGES)
         self.update = mlp(width + inner, width, width, dropout)
         self.node, self.memory = nn.Linear(width, inner), mlp(width, width, width, norm=True)
-        self.state = mlp(4 * width + 4 * self.classes + 1, 2 * width, width, dropout)
+        self.state = mlp(4 * width + 4 * self.classes + 4, 2 * width, width, dropout)
         self.category_head = mlp(width, width, self.classes + 1, dropout, norm=True)
-        self.count_gain = nn.Parameter(torch.ones(2))
+        self.count_gain = nn.Parameter(torch.ones(3, 2))
         self.count_bias = nn.Parameter(torch.zeros(2 * self.classes * _MOST_COUNTED))
+        self.missing = mlp(2 * width + 3 * self.classes, width, width, dropout)
+        self.missing_head = mlp(width, width, self.classes + 1, dropout, norm=True)
         self.chosen = nn.Embedding(self.classes, width)
         self.chosen_latent = mlp(config.latent + 2 * width, 2 * width, width, dropout)
         self.rough_head = mlp(width, width, 4, norm=True)
@@ -130,14 +114,21 @@ class SequentialDecoder(nn.Module):
         last: Tensor,
         counts: Tensor,
         expected: Tensor,
-        in_region: Tensor,
+        which: Tensor,
+        regions: Tensor,
     ) -> tuple[Tensor, Tensor]:
         """A step's state, and logits over the categories and, last, stopping.
 
-        `counts` and `expected` are [steps, 2, categories]: in the whole room, and under this parent.
+        `counts` and `expected` are [steps, 2, categories]: in the whole room, and under this parent. `which`
+        is 0 for the room, and then counts through its `regions`.
         """
         owed = (expected.detach() - counts).clamp(-1, 2)
-        inputs = [room, parent, memory / 3, last, counts.log1p().flatten(1), owed.flatten(1), in_region[:, None]]
+        inputs = [room, parent, memory / 3, last, counts.log1p().flatten(1), owed.flatten(1)]
+        # What the room still owes must come now if no later region can hold it.
+        left, in_region = (regions - which) * (which > 0), which > 0
+        inputs.append(
+            torch.stack([in_region, 2 * (in_region & (left == 0)), left.log1p(), owed[:, 0].relu().sum(1) / 3], dim=1)
+        )
         state = room + self.state(torch.cat(inputs, dim=1))
         # A bias for each exact count learns that chairs come in fours and sixes, which smooth features cannot say.
         cells = (
@@ -146,9 +137,14 @@ class SequentialDecoder(nn.Module):
         )
         bias = (
             8 * self.count_bias.index_select(0, cells.flatten()).view_as(counts)
-            + owed.clamp(max=1) * self.count_gain[:, None]
+            + owed.clamp(max=1) * self.count_gain[in_region * (2 - left.clamp(max=1)), :, None]
         )
         return state, self.category_head(state) + pad(bias.sum(1), (0, 1))
+
+    def missing_category(self, room: Tensor, memory: Tensor, counts: Tensor) -> tuple[Tensor, Tensor]:
+        """For a room whose pieces are all given: a state, and logits over what it lacks and, last, nothing."""
+        state = self.missing(torch.cat([room, memory / 3, counts.clamp(max=1), counts.log1p(), counts % 2], dim=1))
+        return state, self.missing_head(state)
 
     def after_category(
         self, state: Tensor, category: Tensor, latent: Tensor, extent: Tensor
@@ -165,121 +161,3 @@ class SequentialDecoder(nn.Module):
     @staticmethod
     def fixture_depths(floors: Floors, pieces: int) -> Tensor:
         return pad(floors.depths[..., floors.depths.shape[-1] // 2], (0, pieces))
-
-    def loss(self, forest: Forest, latent: Tensor, floor: Tensor, fixtures: Tensor) -> dict[str, Tensor]:
-        floors, present, is_key, room_of, slot = forest.floors, forest.present, forest.is_key, forest.room, forest.slot
-        (rooms, slots), first = present.shape, fixtures.shape[1]
-        truth = _true_placements(forest, first)
-        before = torch.ones(slots + 1, slots, device=latent.device).tril(-1)
-
-        node_boxes = torch.cat([floors.boxes, forest.boxes], dim=1)
-        earlier = torch.cat(
-            [floors.present[:, None].expand(-1, slots, -1), before[:-1].bool() & present[:, None]], dim=2
-        )
-        edges = self.edges(truth, forest.region, pad(forest.region, (first, 0), value=-1))
-        pieces = self.embed(forest.boxes, forest.category, truth.links, is_key)
-        senders = self.hearing.sender(torch.cat([fixtures, pieces], dim=1))
-        pieces = self.hear(pieces, forest.boxes, senders, node_boxes, edges, earlier)
-        nodes = torch.cat([fixtures, pieces], dim=1)
-        told = self.tell(pieces, forest.boxes, self.telling.receiver(nodes), node_boxes, edges, earlier)
-        told_before = (before[:-1] @ told.flatten(2)).view_as(told)
-
-        # Parent 0 is the room, and parent k + 1 is region k.
-        room, in_all, as_keys = self.expand_room(latent, floor)
-        most = int(is_key.sum(1).max())
-        regions, members = self.expand_region(room[:, None].expand(-1, most, -1), pieces[:, :most])
-        parents, expected = pad(regions, (0, 0, 1, 0)), torch.cat([as_keys[:, None], members], dim=1)
-        parent = torch.where(is_key, 0, forest.region + 1)
-        has_parent = pad(is_key[:, :most], (1, 0), value=True)
-        under = (one_hot(parent, most + 1) * present[..., None]).float().mT
-        classes = (one_hot(forest.category, self.classes) * present[..., None]).float()
-
-        # A step for each piece, and then one for each parent's stop, which comes after its last child.
-        stop_room, stop_parent = has_parent.nonzero(as_tuple=True)
-        step_room, step_parent = torch.cat([room_of, stop_room]), torch.cat([parent[present], stop_parent])
-        step_slot = torch.cat([slot, under.sum(2).cumsum(1).long()[has_parent]])
-        placed = before[step_slot]
-        counts = torch.stack([placed, placed * under[step_room, step_parent]], dim=1) @ classes[step_room]
-        state, logits = self.next_category(
-            room.index_select(0, step_room),
-            take(parents, step_room, step_parent),
-            take(before @ self.memory(pieces), step_room, step_slot),
-            take(pad(pieces, (0, 0, 1, 0)), step_room, step_slot),
-            counts,
-            torch.stack([in_all[step_room], expected[step_room, step_parent]], dim=1),
-            step_parent > 0,
-        )
-        category = forest.category[present]
-        losses = {
-            "category": CATEGORY_WEIGHT
-            * cross_entropy(logits, pad(category, (0, len(stop_room)), value=self.classes), reduction="sum")
-        }
-        losses["counts"] = self.config.count_weight * (
-            _poisson(in_all, classes.sum(1)) + 0.5 * _poisson(expected[has_parent], (under @ classes)[has_parent])
-        )
-
-        boxes, extent = forest.boxes[present], floors.extent[room_of]
-        state, rough, rough_box = self.after_category(
-            state[: len(slot)], category, latent.index_select(0, room_of), extent
-        )
-        rough_truth = torch.cat([boxes[:, :2], boxes[:, 6:].cos(), boxes[:, 6:].sin()], dim=1)
-        losses["rough"] = self.config.pose_weight * smooth_l1_loss(rough, rough_truth, reduction="sum", beta=0.5)
-
-        placed_nodes = earlier[present]
-        steps = Steps(
-            state=state,
-            category=category,
-            rough=rough_box,
-            ceiling=extent[:, 2],
-            key=torch.where(slot > 0, first + (parent[present] - 1).clamp(min=0), 0),
-            first=first * (slot > 0),
-            nodes=self.node(nodes).index_select(0, room_of) + take(told_before, room_of, slot),
-            boxes=node_boxes[room_of],
-            depths=self.fixture_depths(floors, slots)[room_of],
-            anchors=placed_nodes & pad(floors.is_wall, (0, slots), value=True)[room_of],
-            equals=placed_nodes & (pad(forest.category, (first, 0), value=-1)[room_of] == category[:, None]),
-        )
-        anchor, twin = truth.anchor[present], truth.twin[present]
-        pose = in_frame(node_boxes[room_of, anchor], boxes)
-        yaw_bin = (pose[:, 2] / YAW_BIN).round()
-        teacher = Teacher(
-            {
-                "twin": (1 + SYMMETRIES * twin + truth.symmetry[present]) * (twin >= 0),
-                "anchor": anchor,
-                "links": truth.links[present],
-                "yaw": yaw_bin.long() % YAW_BINS,
-                "turn": (pose[:, 2] - yaw_bin * YAW_BIN)[:, None],
-                "size": boxes[:, 3:6].log(),
-                "bottom": boxes[:, 2:3] - boxes[:, 5:6] / 2,
-                "y": pose[:, 1:2],
-                "x": pose[:, :1],
-            }
-        )
-        self.placement(steps, teacher)
-        teacher.losses["size"] = teacher.losses["size"] * (twin < 0)
-        losses |= {name: WEIGHTS[name] * each.sum() for name, each in teacher.losses.items()}
-        return {name: loss / rooms for name, loss in losses.items()}
-
-
-def _true_placements(forest: Forest, first: int) -> Placed:
-    """The trees' labels with pieces numbered as nodes, which start at `first`."""
-
-    def edges_to(other: Tensor) -> Tensor:
-        return (
-            forest.edges.gather(2, other.clamp(min=0)[..., None, None].expand(-1, -1, 1, 4))[:, :, 0]
-            & (other >= 0)[..., None]
-        )
-
-    to_twin = edges_to(forest.twin)
-    return Placed(
-        boxes=forest.boxes,
-        anchor=torch.where(forest.leader >= 0, first + forest.leader, forest.wall),
-        twin=torch.where(forest.twin >= 0, first + forest.twin, -1),
-        symmetry=2 * to_twin[..., ROTATION] + to_twin[..., REFLECTION],
-        links=links_class(forest.hyper_kind, forest.room_edges, edges_to(forest.leader)[..., ADJACENT]),
-    )
-
-
-def _poisson(expected: Tensor, counts: Tensor) -> Tensor:
-    """The Poisson deviance, which is zero where the counts are met."""
-    return (expected - counts + counts * (counts.clamp(min=1).log() - (expected + 1e-4).log())).sum()

@@ -5,6 +5,9 @@ from dataclasses import dataclass, fields
 
 import torch
 from jaxtyping import Bool, Float, Int
+from torch import Tensor, nn
+from torch.nn.functional import one_hot
+
 from scenekit.nn import (
     PAIR_FEATURES,
     Chooser,
@@ -18,9 +21,6 @@ from scenekit.nn import (
 )
 from scenekit.nn.frames import half_extents
 from scenekit.vocabulary import Vocabulary
-from torch import Tensor, nn
-from torch.nn.functional import one_hot
-
 from scenekit_hgn.config import Config
 
 YAW_BINS = 24

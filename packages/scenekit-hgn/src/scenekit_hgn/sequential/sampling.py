@@ -6,24 +6,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
-from scenekit.geometry import boxes as bx
-from scenekit.nn import Sampler
 from torch import Tensor
 from torch.nn.functional import pad
 
+from scenekit.nn import Sampler
 from scenekit_hgn.batches import Floors
 from scenekit_hgn.sequential.decoder import SequentialDecoder
+from scenekit_hgn.sequential.fitting import fitting
 from scenekit_hgn.sequential.placement import NEVER, Placed, Steps
 
 if TYPE_CHECKING:
     from scenekit.refinement import Guard
 
 MOST_PIECES = 64
-REDRAWS = ((1, 0.8, False), (12, 0.9, True), (40, 1.4, False))
-"""Under a guard, rounds of draws until one fits: how many, how bold, and whether the first draw's size is kept.
-
-Were sizes free at once, small furniture would win every contest.
-"""
 
 
 class Growth:
@@ -60,28 +55,19 @@ class Growth:
         self.category, self.region = (with_slots(torch.full_like(floors.kinds, -1), -1) for _ in range(2))
         self.active = torch.arange(rooms, device=latent.device)
 
-    def grow(self, guard: "Guard | None", frames: np.ndarray) -> list[tuple[list[int], np.ndarray]]:
-        """Each room's categories and boxes, in its own frame. `frames` place those in the guard's coordinates."""
+    def grow(self, guard: "Guard | None", frames: np.ndarray) -> list[tuple[Tensor, Tensor, Tensor]]:
+        """Each room's categories, boxes in its own frame, and features. `frames` place rooms for the guard."""
         while self.placed < MOST_PIECES and (steps := self._next_steps()) is not None:
-            if guard is None:
+            if self.rngs is None:
                 placed = self.decoder.placement(steps, self._sampler(self.active))
             else:
-                placed = self._fitting(steps, guard, frames)
+                placed = fitting(self.decoder.placement, steps, self.active.cpu().numpy(), self.rngs, guard, frames)
             self._add(steps.category, placed)
-        categories, boxes = self.category[:, self.first :].tolist(), self.boxes[:, self.first :].double().cpu().numpy()
-        return [(categories[i][:n], boxes[i, :n]) for i, n in enumerate(self.lengths.tolist())]
+        own = [slice(self.first, self.first + length) for length in self.lengths.tolist()]
+        return [(self.category[i, s], self.boxes[i, s], self.features[i, s]) for i, s in enumerate(own)]
 
-    def _sampler(
-        self, rooms: Tensor, repeats: int = 1, temperature: float = 1.0, size: Tensor | None = None
-    ) -> Sampler:
-        if self.rngs is None:
-            return Sampler([], temperature=0)
-        return Sampler(
-            [self.rngs[room] for room in rooms.tolist()],
-            repeats,
-            temperature,
-            None if size is None else {"size": size.log()},
-        )
+    def _sampler(self, rooms: Tensor) -> Sampler:
+        return Sampler([], temperature=0) if self.rngs is None else Sampler([self.rngs[i] for i in rooms.tolist()])
 
     def _next_steps(self) -> Steps | None:
         """Draw each room's next category. A stop moves on to the next region, and the last stop ends the room."""
@@ -95,7 +81,8 @@ class Growth:
                 self.last,
                 self.counts,
                 self.expected,
-                self.parent > 0,
+                self.parent,
+                self.keys,
             )
             states[asking], logits = decoder.next_category(*(each[asking] for each in inputs))
             if not self.placed:
@@ -125,34 +112,6 @@ class Growth:
             anchors=self.anchors[rows, :known],
             equals=self.category[rows, :known] == category[:, None],
         )
-
-    def _fitting(self, steps: Steps, guard: "Guard", frames: np.ndarray) -> Placed:
-        """For each room, the first draw that fits, or else the one that fits least badly."""
-        rooms, category = self.active.cpu().numpy(), steps.category.cpu().numpy()
-        misfit, trying = np.full(len(rooms), np.inf), np.arange(len(rooms))
-        best: Placed | None = None
-        for draws, temperature, same_size in REDRAWS:
-            rows = torch.from_numpy(trying).to(self.active.device)
-            sampler = self._sampler(
-                self.active[rows], draws, temperature, best.boxes[rows, 3:6] if best and same_size else None
-            )
-            drawn = self.decoder.placement(steps.rows(rows.repeat_interleave(draws)), sampler)
-            boxes = bx.from_frame(frames[rooms[trying], None], drawn.boxes.cpu().numpy().reshape(-1, draws, 7))
-            misfits = guard.misfits(rooms[trying], category[trying], boxes)
-            better = misfits.min(axis=1) < misfit[trying]
-            picks = torch.from_numpy(np.arange(len(trying)) * draws + misfits.argmin(axis=1)).to(rows.device)
-            if best is None:
-                best = Placed(**{field.name: getattr(drawn, field.name)[picks] for field in fields(Placed)})
-            else:
-                keep = torch.from_numpy(better).to(rows.device)
-                for field in fields(Placed):
-                    getattr(best, field.name)[rows[keep]] = getattr(drawn, field.name)[picks[keep]]
-            misfit[trying[better]] = misfits.min(axis=1)[better]
-            if not len(trying := trying[misfit[trying] > 0]):
-                break
-        assert best is not None
-        guard.add(rooms, category, bx.from_frame(frames[rooms], best.boxes.cpu().numpy()))
-        return best
 
     def _add(self, category: Tensor, placed: Placed) -> None:
         decoder, rows, node = self.decoder, self.active, self.first + self.placed

@@ -1,0 +1,94 @@
+"""The commands that work on rooms that exist."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import scenekit
+from scenekit.cli.output import out_option, refine_option, room_type_option, seed_option, shapes_option, write
+
+
+def _shared(command: Callable[..., None]) -> Callable[..., None]:
+    method = click.option(
+        "--method", "-m", metavar="METHOD|RUN", help="[default: the default method's shipped weights]"
+    )
+    return method(room_type_option(out_option(command)))
+
+
+def _writable(out: str) -> str:
+    from scenekit.export import exporter_for
+
+    exporter_for(out)
+    return out
+
+
+@click.command()
+@click.argument("scenes")
+@click.option("--room-code-only", is_flag=True, help="Decode from the floor and one code for the whole room.")
+@refine_option
+@shapes_option
+@_shared
+def reconstruct(scenes: str, out: str, **options: Any) -> None:
+    """Encode and decode SCENES. If --method is a shape back end or its run, their shapes are.
+
+    For the paper's autoencoder setting, name a run that was trained with --set autoencoder=true.
+    """
+    write(out=_writable(out), scenes=scenekit.reconstruct(scenes, **options))
+
+
+@click.command()
+@click.argument("start")
+@click.argument("end")
+@click.option("--steps", default=7, help="Rooms in all, with both ends.")
+@refine_option
+@shapes_option
+@_shared
+def interpolate(start: str, end: str, out: str, **options: Any) -> None:
+    """Make rooms from the scene START to the scene END. A .png is one strip, and a .gif an animation."""
+    write(out=_writable(out), scenes=scenekit.interpolate(start, end, **options), strip=out.lower().endswith(".png"))
+
+
+@click.command()
+@click.argument("scenes")
+@seed_option
+@refine_option
+@shapes_option
+@_shared
+def complete(scenes: str, out: str, **options: Any) -> None:
+    """Add what each of SCENES lacks, and leave its pieces exactly as they are."""
+    write(out=_writable(out), scenes=scenekit.complete(scenes, **options))
+
+
+def _numbers_by_name(_: click.Context, option: click.Parameter, assignments: tuple[str, ...]) -> dict[str, list[float]]:
+    found = {}
+    for assignment in assignments:
+        name, _equals, values = assignment.rpartition("=")
+        try:
+            numbers = [float(value) for value in values.replace("x", ",").split(",")]
+        except ValueError:
+            numbers = []
+        if not name or name in found or len(numbers) != str(option.metavar).count(",") + 1:
+            raise click.BadParameter(f"{assignment!r} should be {option.metavar}, and name each piece once")
+        found[name] = numbers
+    return found
+
+
+@click.command()
+@click.argument("scene")
+@click.option("--move", metavar="ID=DX,DY", multiple=True, callback=_numbers_by_name, help="Shift a piece, in metres.")
+@click.option(
+    "--turn", metavar="ID=DEGREES", multiple=True, callback=_numbers_by_name, help="Turn it counter-clockwise."
+)
+@click.option(
+    "--resize", metavar="ID[/PART]=W,D,H", multiple=True, callback=_numbers_by_name, help="A new size, in metres."
+)
+@click.option("--reshape", metavar="ID[=OTHER]", multiple=True, help="Give it a new shape, or another piece's.")
+@seed_option
+@_shared
+def edit(scene: str, out: str, turn: dict[str, list[float]], reshape: tuple[str, ...], **options: Any) -> None:
+    """Change pieces or parts of SCENE. Related pieces follow, and the others stay."""
+    turns = {name: math.radians(degrees) for name, (degrees,) in turn.items()}
+    shapes = {name: other or None for name, _, other in (each.partition("=") for each in reshape)}
+    write(out=_writable(out), scenes=[scenekit.edit(scene, turn=turns, reshape=shapes, **options)])

@@ -1,0 +1,52 @@
+"""Options and reporting that the commands which write rooms share."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+import scenekit
+
+if TYPE_CHECKING:
+    from scenekit.scene import Scene
+
+_MOST_NOTES = 8
+
+out_option = click.option(
+    "--out", "-o", required=True, help="The file to write: .json, .jsonl, .glb, .svg, .png or .gif."
+)
+shapes_option = click.option("--shapes", metavar="BACKEND|RUN|none", help="What makes the shapes, such as parts.")
+refine_option = click.option("--refine/--no-refine", default=True, help="--no-refine shows the network alone.")
+room_type_option = click.option("--room-type", help="Such as bedroom. It overrides the file's.")
+seed_option = click.option("--seed", default=0)
+
+
+def report(files: list[Path], notes: list[str], rooms: int, pieces: int) -> None:
+    for note in notes[:_MOST_NOTES]:
+        click.echo(f"Note: {note}", err=True)
+    if len(notes) > _MOST_NOTES:
+        click.echo(f"Note: and {len(notes) - _MOST_NOTES} more; scene files keep them all, under `notes`", err=True)
+    where = ", ".join(map(str, files)) if len(files) <= 4 else f"{files[0]} to {files[-1]}"
+    click.echo(f"Wrote {where}: {rooms} room{'s' * (rooms != 1)}, {pieces} piece{'s' * (pieces != 1)}")
+
+
+def write(
+    scenes: "Iterable[Scene]", out: str, total: int | None = None, notes: bool = True, strip: bool = False
+) -> None:
+    """Save scenes as they come, with a progress bar on a terminal, and then say what was written."""
+    from rich.console import Console
+    from rich.progress import track
+
+    noted: list[tuple[str, str]] = []
+    counts: list[int] = []
+
+    def watched() -> "Iterator[Scene]":
+        console = Console(stderr=True)
+        for scene in track(scenes, "rooms", total, console=console, transient=True) if console.is_terminal else scenes:
+            noted.extend((scene.id, note) for note in scene.notes if notes)
+            counts.append(len(scene.objects))
+            yield scene
+
+    files = scenekit.save(watched(), out, strip=strip)
+    report(files, [f"{name}: {note}" if len(counts) > 1 else note for name, note in noted], len(counts), sum(counts))

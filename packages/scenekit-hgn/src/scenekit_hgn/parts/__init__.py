@@ -1,0 +1,1 @@
+"""Furniture down to its parts: DSG-Net's object networks, as SceneHGN uses them."""

@@ -1,0 +1,63 @@
+"""Drawing a piece's place again until core's guard accepts it."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+import numpy as np
+import torch
+
+from scenekit.geometry import boxes as bx
+from scenekit.nn import Sampler
+from scenekit_hgn.sequential.placement import Placed, Placement, Steps
+
+if TYPE_CHECKING:
+    from scenekit.refinement import Guard
+
+Rounds = Sequence[tuple[int, float, bool]]
+"""For each round of draws: how many, how bold, and whether the first draw's size is kept."""
+
+REDRAWS: Rounds = ((1, 0.8, False), (12, 0.9, True), (40, 1.4, False))
+"""Were sizes free at once, small furniture would win every contest."""
+
+
+def fitting(
+    placement: Placement,
+    steps: Steps,
+    rooms: np.ndarray,
+    rngs: Sequence[np.random.Generator],
+    guard: "Guard | None",
+    frames: np.ndarray,
+    rounds: Rounds = REDRAWS,
+) -> Placed:
+    """For each step, the first draw that fits, or else the one that fits least badly.
+
+    `rooms` says which of `rngs`, of the guard's rooms, and of the rooms' `frames` each step belongs to.
+    """
+    if guard is None:
+        return placement(steps, Sampler([rngs[room] for room in rooms]))
+    category, device = steps.category.cpu().numpy(), steps.category.device
+    misfit, trying = np.full(len(rooms), np.inf), np.arange(len(rooms))
+    best: dict[str, torch.Tensor] = {}
+    for draws, temperature, same_size in rounds:
+        rows = torch.from_numpy(trying).to(device)
+        given = {"size": best["boxes"][rows, 3:6].log()} if same_size else None
+        drawn = placement(
+            steps.rows(rows.repeat_interleave(draws)),
+            Sampler([rngs[r] for r in rooms[trying]], draws, temperature, given),
+        )
+        boxes = bx.from_frame(frames[rooms[trying], None], drawn.boxes.cpu().numpy().reshape(-1, draws, 7))
+        misfits = guard.misfits(rooms[trying], category[trying], boxes)
+        better = misfits.min(axis=1) < misfit[trying]
+        picks, keep = (
+            torch.from_numpy(np.arange(len(trying)) * draws + misfits.argmin(axis=1)).to(device),
+            torch.from_numpy(better).to(device),
+        )
+        for field in fields(Placed):
+            values = getattr(drawn, field.name)[picks]
+            best.setdefault(field.name, values)[rows[keep]] = values[keep]
+        misfit[trying[better]] = misfits.min(axis=1)[better]
+        if not len(trying := trying[misfit[trying] > 0]):
+            break
+    guard.add(rooms, category, bx.from_frame(frames[rooms], best["boxes"].cpu().numpy()))
+    return Placed(**best)

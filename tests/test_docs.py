@@ -1,0 +1,56 @@
+"""The manual's commands run, and what it publishes is current."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import scenekit
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/applications.md"])
+def test_a_pages_examples_run(cli, write, page):
+    """A YAML block names its file in its first line. Training is cut to two steps."""
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    ran = 0
+    for language, text in blocks:
+        if language == "yaml":
+            write(text.split()[1], text)
+        elif language == "python":
+            exec(text, {})
+        for line in text.splitlines() if language == "sh" else ():
+            if line.startswith("scenekit "):
+                result = cli(*shlex.split(re.sub(r"--minutes \d+", "--steps 2", line), comments=True)[1:])
+                assert result.exit_code == 0, f"{line}\n{result.output}"
+                ran += 1
+    assert ran >= 4
+
+
+@pytest.mark.parametrize("kind", ["scene", "plan", "graph"])
+def test_the_published_schemas_are_current(kind):
+    published = json.loads((ROOT / "docs" / "schemas" / f"{kind}.schema.json").read_text())
+    assert published == scenekit.json_schema(kind), "run make schemas"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    links = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text())
+    assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+@pytest.mark.parametrize(("name", "page"), [("hgn", "hgn.md"), ("parts", "parts.md")])
+def test_every_setting_is_documented(name, page):
+    text = (ROOT / "docs" / page).read_text() + (ROOT / "docs" / "training.md").read_text()
+    assert [key for key in scenekit.plugins().network(name).config_type.model_fields if f"`{key}`" not in text] == []
+
+
+@pytest.mark.parametrize(("name", "limit"), [("hgn", 5e6), ("parts", 10e6)])
+def test_shipped_weights_are_small_and_from_built_in_data(name, limit):
+    folder = scenekit.plugins().trainable(name)[name].weights
+    assert sum(path.stat().st_size for path in folder.iterdir()) < limit
+    assert re.fullmatch(r"(builtin|furniture):\d+", scenekit.load_method(name).run.data.source)
