@@ -39,7 +39,8 @@ def main(run, train_source, test_source):
     train, test = scenekit.load(train_source), scenekit.load(test_source)
     print(f"{len(test)} shapes; {'':14} box Chamfer x 1000 (mean, median); part count error; same count")
     for name, results in (
-        ("reconstructed", scenekit.reconstruct(test, run)),
+        ("networks alone", scenekit.reconstruct(test, run, refine=False)),
+        ("code fitted, assembled", scenekit.reconstruct(test, run)),
         ("nearest training shape", list(nearest(train, test))),
     ):
         distances = [1000 * chamfer(cloud(a, 2048), cloud(b, 2048)) for a, b in zip(test, results, strict=True)]

@@ -26,6 +26,7 @@ LAUGHS = "a0: &a0 [1, 1]\n" + "".join(f"a{k}: &a{k} [{', '.join([f'*a{k - 1}'] *
         ("plan.yaml", yaml.safe_dump(PLAN).encode("utf-16")),
         ("plan.JSON", json.dumps(PLAN, indent="\t").encode("utf-8-sig")),
         ("plan.json", json.dumps(PLAN).encode("utf-16")),
+        ("plan.yaml", yaml.safe_dump(PLAN).replace("door", "Door") + "keep_out:\n"),
         ("plan.json", PLAN | {"scenekit": 1, "type": " Bedroom", "floor": [*SQUARE, [0, 0]]}),
         ("plan.jsonl", ("\r\n" + json.dumps(PLAN) + "\r\n\r\n").encode("utf-8-sig")),
     ],

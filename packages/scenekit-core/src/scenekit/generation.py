@@ -1,8 +1,10 @@
 """From floors to furnished rooms."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from itertools import islice, starmap
 from pathlib import Path
+from typing import ParamSpec
 
 from scenekit.errors import SceneKitError
 from scenekit.furnishing import Furnisher, typed
@@ -12,42 +14,7 @@ from scenekit.scene import Scene
 from scenekit.shapes import Backend, ShapeBuilder
 from scenekit.sources import Source, load, place_of
 
-
-def generate(
-    method: str | Path | Method | None = None,
-    *,
-    floor: Source | None = None,
-    like: Source | None = None,
-    room_type: str | None = None,
-    n: int = 1,
-    seed: int = 0,
-    refine: bool = True,
-    best_of: int = 1,
-    shapes: Backend = None,
-    device: str = "cpu",
-    batch_size: int = 128,
-) -> list[Scene]:
-    """`n` furnished rooms for each plan in `floor`, or for the room of each scene in `like`.
-
-    `method` is a method's name, a run folder or a loaded method; None is the default method. A plan's locked pieces
-    stay, while `like` shows the method nothing but the empty room. A room depends on `seed` and its position in the
-    result alone. `best_of` draws that many for each room and keeps the best. `shapes` is a back end or a run.
-    """
-    return list(
-        generate_stream(
-            method,
-            floor=floor,
-            like=like,
-            room_type=room_type,
-            n=n,
-            seed=seed,
-            refine=refine,
-            best_of=best_of,
-            shapes=shapes,
-            device=device,
-            batch_size=batch_size,
-        )
-    )
+P = ParamSpec("P")
 
 
 def generate_stream(
@@ -64,7 +31,13 @@ def generate_stream(
     device: str = "cpu",
     batch_size: int = 128,
 ) -> Iterator[Scene]:
-    """`generate`, a batch at a time. All input is checked before this returns."""
+    """`n` furnished rooms for each plan in `floor`, or for the room of each scene in `like`.
+
+    `method` is a method's name, a run folder or a loaded method; None is the default method. A plan's locked pieces
+    stay, while `like` shows the method nothing but the empty room. A room depends on `seed` and its position in the
+    result alone. `best_of` draws that many for each room and keeps the best. `shapes` is a back end or a run.
+    All input is checked first; `generate_stream` then yields the rooms a batch at a time, and `generate` lists them.
+    """
     source = like if floor is None else floor
     if source is None or (floor is not None and like is not None):
         raise SceneKitError("give either --floor (a size such as 4x3.5, or a plan file) or --like (scenes)")
@@ -88,6 +61,17 @@ def generate_stream(
             yield from starmap(build, furnisher.furnish(batch))
 
     return rooms()
+
+
+def _listed(stream: Callable[P, Iterator[Scene]]) -> Callable[P, list[Scene]]:
+    @wraps(stream, assigned=("__module__", "__doc__"))
+    def generate(*args: P.args, **options: P.kwargs) -> list[Scene]:
+        return list(stream(*args, **options))
+
+    return generate
+
+
+generate = _listed(generate_stream)
 
 
 def _plan(scene: Scene, keep_locked: bool) -> Scene:

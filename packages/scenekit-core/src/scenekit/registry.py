@@ -29,6 +29,7 @@ class Shelf(Generic[S]):
 
     noun: str
     kind: type[S]
+    working: set[str]
     broken: dict[str, str]
     specs: dict[str, S] = field(default_factory=dict)
     plugin_of: dict[str, str] = field(default_factory=dict)
@@ -39,16 +40,12 @@ class Shelf(Generic[S]):
     def __getitem__(self, name: str) -> S:
         if name in self.specs:
             return self.specs[name]
-        if name in self.broken:
-            raise SceneKitError(f"the plugin {name!r} is broken ({self.broken[name]}); reinstall or remove it")
-        if (
-            name in EXTRAS
-            and self.kind in (MethodSpec, ShapeSpec)
-            and not entry_points(group="scenekit", name=EXTRAS[name])
-        ):
+        if (plugin := EXTRAS.get(name, name)) in self.broken:
+            raise SceneKitError(f"the plugin {plugin!r} is broken ({self.broken[plugin]}); reinstall or remove it")
+        if name in EXTRAS and self.kind in (MethodSpec, ShapeSpec) and EXTRAS[name] not in self.working:
             raise SceneKitError(f"the {self.noun} {name!r} is not installed; run {install_command(EXTRAS[name])}")
         known = set(self.specs)
-        hint = "".join(f" (the plugin {plugin!r} is broken: {why})" for plugin, why in self.broken.items())
+        hint = "".join(f" (the plugin {each!r} is broken: {why})" for each, why in self.broken.items())
         raise SceneKitError(f"unknown {self.noun} {quoted(name)}; {suggestion(name, known)}{hint}")
 
     def load(self, name: str) -> Any:
@@ -67,13 +64,14 @@ class Registry:
     """Everything that the plugins offer. A plugin that fails in any way adds nothing, and is listed in `broken`."""
 
     def __init__(self) -> None:
+        self.working: set[str] = set()
         self.broken: dict[str, str] = {}
-        self.methods = Shelf("method", MethodSpec, self.broken)
-        self.shapes = Shelf("shape back end", ShapeSpec, self.broken)
-        self.datasets = Shelf("data format", DatasetSpec, self.broken)
-        self.metrics = Shelf("metric", MetricSpec, self.broken)
-        self.exporters = Shelf("output format", ExporterSpec, self.broken)
-        self.commands = Shelf("command", CommandSpec, self.broken)
+        self.methods = Shelf("method", MethodSpec, self.working, self.broken)
+        self.shapes = Shelf("shape back end", ShapeSpec, self.working, self.broken)
+        self.datasets = Shelf("data format", DatasetSpec, self.working, self.broken)
+        self.metrics = Shelf("metric", MetricSpec, self.working, self.broken)
+        self.exporters = Shelf("output format", ExporterSpec, self.working, self.broken)
+        self.commands = Shelf("command", CommandSpec, self.working, self.broken)
 
     @property
     def shelves(self) -> dict[str, Shelf[Any]]:
@@ -95,6 +93,7 @@ class Registry:
                 if spec.name in shelf.specs:
                     raise ValueError(f"{shelf.plugin_of[spec.name]!r} already has the {shelf.noun} {spec.name!r}")
                 offers.append((shelf, spec))
+        self.working.add(name)
         for shelf, spec in offers:
             shelf.specs[spec.name], shelf.plugin_of[spec.name] = spec, name
 

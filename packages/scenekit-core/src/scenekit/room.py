@@ -62,6 +62,11 @@ class Opening(Model):
     opens: Literal["in", "out", "slides"] | None = None
     """Left out: `in`."""
 
+    @field_validator("kind", "hinge", "opens", mode="before")
+    @classmethod
+    def _in_any_case(cls, word: object) -> object:
+        return normalised_name(word) if isinstance(word, str) else word
+
     def heights(self, ceiling: float) -> tuple[float, float]:
         """The sill and the lintel, with the defaults filled in."""
         bottom = self.bottom if self.bottom is not None else 0.0 if self.kind == "door" else 0.9
@@ -82,6 +87,12 @@ class Room(Model):
     @property
     def polygon(self) -> shapely.Polygon:
         return shapely.Polygon(self.floor)
+
+    @field_validator("openings", "keep_out", mode="before")
+    @classmethod
+    def _blank_is_none(cls, entries: object) -> object:
+        """In YAML, a key whose entries were all deleted holds null."""
+        return () if entries is None else entries
 
     @field_validator("floor")
     @classmethod

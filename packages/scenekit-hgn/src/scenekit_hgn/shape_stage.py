@@ -87,7 +87,7 @@ class ShapeStage(nn.Module):
     def rooms_loss(self, pieces: Sequence[tuple[Scene, Piece]], features: Tensor) -> dict[str, Tensor]:
         """The second stage: a few of a batch's pieces, each paired with a shape. `features` are the decoder's."""
         together = self.config.object_training == "end_to_end"
-        if not (together or self.regresses or torch.rand(()) < _FINE_TUNING_CHANCE):
+        if not (together or torch.rand(()) < _FINE_TUNING_CHANCE):
             return {}
         library, paired = _library(self.config.shapes), {}
         for row in torch.randperm(len(pieces))[:_FINE_TUNING_OBJECTS].tolist():

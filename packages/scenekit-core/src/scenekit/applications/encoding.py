@@ -34,7 +34,7 @@ def reconstruct(
     loaded, method = load(scenes), as_method(method)
     if method.is_shape_backend:
         with method.running() as shaper:
-            return [shaper.reconstruct_shapes(scene) for scene in loaded]
+            return shaper.reconstruct_shapes(loaded, refine)
     given = [checked(s, method, room_type, place_of(scenes, s, len(loaded) > 1), all_known=True) for s in loaded]
     builders, done = {name: ShapeBuilder(shapes or name, method) for name in set(map(backend_of, given))}, []
     for batch in batches(given):

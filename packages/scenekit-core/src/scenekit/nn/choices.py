@@ -1,6 +1,6 @@
 """One decoder for training and sampling: it states each distribution, and a chooser supplies the value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -45,8 +45,10 @@ class Sampler:
         repeats: int = 1,
         temperature: float = 1.0,
         given: Mapping[str, Tensor] | None = None,
+        plain: Container[str] = (),
     ) -> None:
-        """Values that are `given` by name are not drawn."""
+        """Values that are `given` by name are not drawn, and the temperature leaves those in `plain` alone."""
+        self.plain = plain
         self.rngs, self.repeats, self.temperature, self.given = rngs, repeats, temperature, given or {}
         self._noise = torch.zeros(0, 0)
 
@@ -61,7 +63,7 @@ class Sampler:
         if self.temperature == 0:
             return logits.argmax(dim=-1)
         # One number a row, however many options padding adds, so a room's draws do not depend on its batch.
-        below = (logits / self.temperature).softmax(dim=-1).cumsum(dim=-1)
+        below = (logits / (1 if name in self.plain else self.temperature)).softmax(dim=-1).cumsum(dim=-1)
         return (below < self._uniform(1, logits).clamp(1e-6, 1 - 1e-6) * below[:, -1:]).sum(dim=-1)
 
     def value(self, name: str, mixture: Mixture) -> Tensor:

@@ -113,8 +113,8 @@ class ShapeNetwork(Network[Config, Example]):
         return Vocabulary.of(scenes).model_copy(update={"shapes": ShapeVocabulary.of(scenes)})
 
     @abstractmethod
-    def reconstruct_shapes(self, scene: Scene) -> Scene:
-        """The scene with each shape encoded and decoded."""
+    def reconstruct_shapes(self, scenes: Sequence[Scene], refine: bool) -> list[Scene]:
+        """The scenes with each shape encoded and decoded; without `refine`, by the networks alone."""
 
 
 class LayoutNetwork(Network[Config, Example]):

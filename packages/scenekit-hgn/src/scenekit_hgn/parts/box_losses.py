@@ -15,11 +15,11 @@ def _placed(boxes: Boxes, unit_points: Float[Tensor, "points 3"]) -> Float[Tenso
     return rotated(boxes[..., 6:], unit_points * boxes[..., None, 3:6])
 
 
-def face_error(a: Boxes, b: Boxes) -> Tensor:
-    """For normalised boxes: the absolute error of the six faces, and less heavily of log size and rotation."""
+def face_error(a: Boxes, b: Boxes, turning: float) -> Tensor:
+    """For normalised boxes: the absolute error of the six faces, a little of log size, and `turning` of rotation."""
     shift, growth = (a[..., :3] - b[..., :3]).abs(), (a[..., 3:6].exp() - b[..., 3:6].exp()).abs()
     rest = (a[..., 3:] - b[..., 3:]).abs()
-    return (torch.maximum(2 * shift, growth) + 0.05 * rest[..., :3] + 0.3 * rest[..., 3:]).sum(-1)
+    return (torch.maximum(2 * shift, growth) + 0.05 * rest[..., :3] + turning * rest[..., 3:]).sum(-1)
 
 
 def box_chamfer(a: Boxes, b: Boxes) -> Tensor:

@@ -66,8 +66,11 @@ class ObjectDecoder(nn.Module):
         nn.init.normal_(self.label.weight, std=0.5)
 
     def boxes(self, geometry: Float[Tensor, "*nodes width"]) -> Float[Tensor, "*nodes 9"]:
+        # A mesh can lean within an upright box. A bare box must turn, so rotation gets more range and weight.
         centre, size, rotation = self.box_head(geometry).chunk(3, dim=-1)
-        return torch.cat([0.1 * centre, logsigmoid(0.5 * size - 1) + 0.3, 0.05 * rotation], dim=-1)
+        return torch.cat(
+            [0.1 * centre, logsigmoid(0.5 * size - 1) + 0.3, (0.05 if self.has_meshes else 0.2) * rotation], dim=-1
+        )
 
     def looks(self, geometry: Float[Tensor, "nodes width"]) -> tuple[Tensor, Tensor]:
         """Leaves' part codes, and logits over materials."""
@@ -96,7 +99,7 @@ class ObjectDecoder(nn.Module):
 
     def _distance(self, predicted: Tensor, truth: Tensor, size: Tensor) -> Tensor:
         if self.config.box_loss == "corners":
-            return 3 * face_error(predicted, truth)
+            return 3 * face_error(predicted, truth, 0.3 if self.has_meshes else 0.6)
         unit = 2 * size / size.norm(dim=-1, keepdim=True)
         return 100 * box_chamfer(in_metres(predicted, unit), in_metres(truth, unit))
 

@@ -102,8 +102,8 @@ def _resized(
     def objective(latent: Tensor) -> Tensor:
         boxes = decoded(latent)
         loss = (
-            3 * (asymmetry(boxes, edges) - uneven).square().sum()
-            + 3 * (apart(boxes).gather(1, contact) - meeting).square().sum()
+            20 * (asymmetry(boxes, edges) - uneven).square().sum()
+            + 20 * (apart(boxes).gather(1, contact) - meeting).square().sum()
         )
         loss = loss + 10 * (apart(boxes) - apart(true).clamp(min=0)).relu().square().sum()
         for leaves, ratio in aims:
@@ -112,10 +112,10 @@ def _resized(
             loss = loss + 300 * ((new[:, 3:6] - ratio * old[:, 3:6]).square().sum() + spread.square().sum())
         change = (boxes - true)[batch.leaf]
         return (
-            loss + 0.003 * change[:, :3].square().sum() + 0.01 * (change[:, 3:6].square() / true[batch.leaf, 3:6]).sum()
+            loss + 0.03 * change[:, :3].square().sum() + 0.03 * (change[:, 3:6].square() / true[batch.leaf, 3:6]).sum()
         )
 
-    boxes = decoded(optimised(features, objective, nearness=1e-6, steps=300)).double().cpu().numpy()
+    boxes = decoded(optimised(features, objective, nearness=1e-6, steps=500)).double().cpu().numpy()
     low, high = oriented.bounds(boxes[batch.leaf.cpu().numpy()])
     boxes[:, :3] -= (low.min(axis=0) + high.max(axis=0)) / 2
 

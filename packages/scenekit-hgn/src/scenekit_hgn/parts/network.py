@@ -44,5 +44,5 @@ class Parts(ShapeNetwork[PartsConfig, list[ObjectTree]]):
     def shaped(self, scene: Scene, rng: np.random.Generator, hints: Mapping[str, object]) -> Scene:
         return Shaper(self.objects, self.checksum).furnish(scene, rng)
 
-    def reconstruct_shapes(self, scene: Scene) -> Scene:
-        return Shaper(self.objects, self.checksum).reconstruct(scene)
+    def reconstruct_shapes(self, scenes: Sequence[Scene], refine: bool) -> list[Scene]:
+        return Shaper(self.objects, self.checksum, polish=refine).reconstruct(scenes)

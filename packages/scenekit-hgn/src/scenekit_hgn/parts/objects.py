@@ -19,6 +19,7 @@ from scenekit_hgn.parts.part_vae import PartVAE
 from scenekit_hgn.parts.trees import Geometries, Geometry, ObjectBatch, ObjectTree, object_tree, prominence
 
 _PARTS_A_STEP = 48
+_FITTING_STEPS = 40
 
 
 class ObjectNetworks(nn.Module):
@@ -73,6 +74,19 @@ class ObjectNetworks(nn.Module):
         """The posterior's mean, and the condition that it goes with."""
         condition = self.condition(batch.label[batch.levels[0]], batch.size)
         return self.encoder(batch, self.part_codes(batch), condition)[0], condition
+
+    def fitted(self, batch: ObjectBatch) -> Tensor:
+        """The encoder's codes after a few steps down the decoder's loss, which mends shapes unlike any seen."""
+        start, condition = self.encode(batch)
+        codes, part_codes = start.clone().requires_grad_(), self.part_codes(batch)
+        optimizer = torch.optim.Adam([codes], 0.08, betas=(0.8, 0.95))
+        with torch.enable_grad():
+            for step in range(_FITTING_STEPS):
+                optimizer.param_groups[0]["lr"] = 0.08 * (1 - step / _FITTING_STEPS)
+                loss = torch.stack(list(self.decoder.loss(batch, codes, condition, part_codes).values())).sum()
+                (codes.grad,) = torch.autograd.grad(loss * len(codes) + 0.02 * (codes - start).square().sum(), codes)
+                optimizer.step()
+        return codes.detach()
 
     def part_loss(self, trees: Sequence[ObjectTree], frozen: bool = False) -> dict[str, Tensor]:
         if not self.part_vae:

@@ -15,15 +15,16 @@ from scenekit.geometry.meshes import Mesh
 from scenekit.nn import pooled
 from scenekit.pairing import stand_in
 from scenekit.part_trees import box_fields, parent_part
-from scenekit.scene import Part, PartEdge, Piece, Scene, Shape
+from scenekit.scene import Part, PartEdge, Scene, Shape
 from scenekit.structure.edges import EDGE_KINDS
 from scenekit.traits import KNOWN
 from scenekit_hgn.parts.assembly import assembled, filling, looseness
 from scenekit_hgn.parts.decoder import Decoded
 from scenekit_hgn.parts.objects import ObjectNetworks
-from scenekit_hgn.parts.trees import MATERIALS, ObjectBatch, in_metres
+from scenekit_hgn.parts.trees import MATERIALS, ObjectBatch, ObjectTree, in_metres
 
 BACKEND = "parts"
+_BATCH = 64
 CANDIDATES = 6
 """Codes drawn for each piece. The first is kept that is about as sure, and needs as little mending, as any."""
 
@@ -204,30 +205,43 @@ class Shaper:
             scene = build_furniture(scene.changed(notes=(*scene.notes, note)), rng)
         return scene
 
+    def _tree(self, scene: Scene, index: int) -> ObjectTree | None:
+        """None if the piece has no shape that the networks know."""
+        shape, order = scene.objects[index].shape, self.order(scene, index)
+        if shape is None or order is None or not self.objects.vocabulary.covers(order.category, shape.parts):
+            return None
+        return self.objects.tree(order.category, shape.parts, scene.meshes)
+
     def code_of(self, scene: Scene, index: int) -> Tensor | None:
-        """The code that a piece's shape was made from, or else its encoding. None if it has no shape that we know."""
-        piece, order = scene.objects[index], self.order(scene, index)
-        if piece.shape is None or order is None:
-            return None
-        if piece.shape.weights == self.checksum and len(piece.shape.code) == self.objects.code:
-            return torch.tensor(piece.shape.code, device=self.objects.device)
-        if not self.objects.vocabulary.covers(order.category, piece.shape.parts):
-            return None
-        tree = self.objects.tree(order.category, piece.shape.parts, scene.meshes)
-        return self.objects.encode(ObjectBatch.of([tree], self.objects.device))[0][0]
+        """The code that a piece's shape was made from, or else its encoding."""
+        shape = scene.objects[index].shape
+        if shape and shape.weights == self.checksum and len(shape.code) == self.objects.code:
+            return torch.tensor(shape.code, device=self.objects.device)
+        tree = self._tree(scene, index)
+        return tree and self.objects.encode(ObjectBatch.of([tree], self.objects.device))[0][0]
 
-    def reconstruct(self, scene: Scene) -> Scene:
-        """Every piece's shape through the encoder and the decoder."""
-        encoded = scene.changed(objects=tuple(_without_code(piece) for piece in scene.objects))
-        codes = {p.id: code for i, p in enumerate(scene.objects) if (code := self.code_of(encoded, i)) is not None}
-        bare = scene.changed(
-            objects=tuple(p.model_copy(update={"shape": None}) if p.id in codes else p for p in scene.objects)
-        )
-        return self.furnish(bare, np.random.default_rng(0), codes=codes)
-
-
-def _without_code(piece: Piece) -> Piece:
-    return piece.model_copy(update={"shape": piece.shape and piece.shape.model_copy(update={"weights": None})})
+    def reconstruct(self, scenes: Sequence[Scene]) -> list[Scene]:
+        """Every known shape through the encoder and the decoder. With `polish`, its code is fitted in between."""
+        trees = {
+            (k, p.id): tree for k, s in enumerate(scenes) for i, p in enumerate(s.objects) if (tree := self._tree(s, i))
+        }
+        codes: list[dict[str, Tensor]] = [{} for _ in scenes]
+        for start in range(0, len(trees), _BATCH):
+            some = list(trees)[start : start + _BATCH]
+            batch = ObjectBatch.of([trees[key] for key in some], self.objects.device)
+            found = self.objects.fitted(batch) if self.polish else self.objects.encode(batch)[0]
+            for (k, name), code in zip(some, found, strict=True):
+                codes[k][name] = code
+        done = []
+        for scene, own in zip(scenes, codes, strict=True):
+            meshes, rng = dict(scene.meshes), np.random.default_rng(0)
+            orders = [order for i, p in enumerate(scene.objects) if p.id in own and (order := self.order(scene, i))]
+            shapes = self.build(orders, torch.stack(list(own.values())), palette_for(scene, rng), meshes) if own else []
+            notes = [
+                f"{p.id} is unchanged: it has no shape that the weights know" for p in scene.objects if p.id not in own
+            ]
+            done.append(with_new_shapes(scene.changed(notes=tuple(notes)), dict(zip(own, shapes, strict=True)), meshes))
+        return done
 
 
 def with_new_shapes(scene: Scene, shapes: Mapping[str, Shape], meshes: Mapping[str, Mesh]) -> Scene:

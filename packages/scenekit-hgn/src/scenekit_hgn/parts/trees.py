@@ -194,7 +194,7 @@ class ObjectBatch:
         )
 
     def varied(self) -> "ObjectBatch":
-        """Each piece mirrored at random and warped smoothly, so that contacts hold; and thin parts thickened."""
+        """Each piece mirrored at random and warped smoothly, with some parts thickened or tilted."""
         pieces, device = len(self.size), self.size.device
         bend = (0.45 * torch.randn(pieces, 3, device=device)).clamp(-0.8, 0.8)[self.owner]
         centre, half = self.boxes[:, :3], self.boxes[:, 3:6].exp() / 2
@@ -205,7 +205,9 @@ class ObjectBatch:
         size = (2 * half + shift[1] - shift[0]).maximum(half / 2).log() + thicker
         flip = 2.0 * torch.randint(2, (pieces, 1), device=device)[self.owner] - 1
         signs = torch.where(torch.tensor([1, 0, 0, 0, 0, 0, 0, 1, 1], device=device) > 0, flip, 1)
-        boxes = torch.cat([centre + shift.mean(dim=0), size, self.boxes[:, 6:]], dim=1) * signs
+        tilt = torch.randn_like(centre)[self.parent] * centre.new_tensor([0.25, 0.12, 0.12])
+        tilt *= self.leaf[:, None] & (torch.rand_like(centre[:, :1])[self.parent] < 0.15)
+        boxes = torch.cat([centre + shift.mean(dim=0), size, self.boxes[:, 6:] + tilt], dim=1) * signs
         return replace(self, boxes=boxes, size=self.size * (0.08 * torch.randn_like(self.size)).exp())
 
     def edges_in(self, level: slice) -> Int[Tensor, "edges 6"]:

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 Rounds = Sequence[tuple[int, float, bool]]
 """For each round of draws: how many, how bold, and whether the first draw's size is kept."""
 
-REDRAWS: Rounds = ((1, 0.8, False), (12, 0.9, True), (40, 1.4, False))
+TEMPERATURE = 0.6
+"""For a piece's edges and pose. A regularised network is vaguer than its data, which shows as crooked chairs."""
+_PLAIN = ("size",)
+REDRAWS: Rounds = ((1, TEMPERATURE, False), (12, 0.8, True), (40, 1.3, False))
 """Were sizes free at once, small furniture would win every contest."""
 
 
@@ -35,7 +38,7 @@ def fitting(
     `rooms` says which of `rngs`, of the guard's rooms, and of the rooms' `frames` each step belongs to.
     """
     if guard is None:
-        return placement(steps, Sampler([rngs[room] for room in rooms]))
+        return placement(steps, Sampler([rngs[room] for room in rooms], 1, TEMPERATURE, plain=_PLAIN))
     category, device = steps.category.cpu().numpy(), steps.category.device
     misfit, trying = np.full(len(rooms), np.inf), np.arange(len(rooms))
     best: dict[str, torch.Tensor] = {}
@@ -44,7 +47,7 @@ def fitting(
         given = {"size": best["boxes"][rows, 3:6].log()} if same_size else None
         drawn = placement(
             steps.rows(rows.repeat_interleave(draws)),
-            Sampler([rngs[r] for r in rooms[trying]], draws, temperature, given),
+            Sampler([rngs[r] for r in rooms[trying]], draws, temperature, given, _PLAIN),
         )
         boxes = bx.from_frame(frames[rooms[trying], None], drawn.boxes.cpu().numpy().reshape(-1, draws, 7))
         misfits = guard.misfits(rooms[trying], category[trying], boxes)
