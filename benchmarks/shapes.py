@@ -61,7 +61,7 @@ def main(run, training, folder):
     with method.running() as network:
         objects = network.shapes.objects if hasattr(network, "shapes") else network.objects
         for name, polish in (("network alone", False), ("assembled", True)):
-            shaper = Shaper(objects, "", polish)
+            shaper = Shaper(objects, network.checksum, polish)
             sets[name] = [
                 shaper.furnish(scenekit.with_shapes(s, "none"), np.random.default_rng(k)) for k, s in enumerate(unseen)
             ]

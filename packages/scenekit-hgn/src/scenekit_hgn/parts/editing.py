@@ -14,8 +14,8 @@ from scenekit.geometry.meshes import Mesh
 from scenekit.layout import Edits
 from scenekit.part_trees import box_fields, named_parts, parent_part, part_boxes
 from scenekit.scene import Part, Piece, Scene, Shape
+from scenekit.structure.edges import TRANSLATION
 from scenekit_hgn.editing import optimised
-from scenekit_hgn.parts.box_losses import asymmetry
 from scenekit_hgn.parts.shaping import Order, Shaper, with_new_shapes
 from scenekit_hgn.parts.trees import ObjectBatch, in_metres
 
@@ -96,20 +96,18 @@ def _resized(
 
     # Two parts meet across the axis on which they overlap least.
     meeting, contact = apart(true).max(dim=1, keepdim=True)
-    edges = batch.edges[batch.leaf[batch.edges[:, :2]].all(dim=1)]
-    uneven = asymmetry(true, edges)
+    twins = batch.edges[batch.leaf[batch.edges[:, :2]].all(dim=1) & batch.edges[:, 2 + TRANSLATION :].any(dim=1), :2].T
 
     def objective(latent: Tensor) -> Tensor:
         boxes = decoded(latent)
-        loss = (
-            20 * (asymmetry(boxes, edges) - uneven).square().sum()
-            + 20 * (apart(boxes).gather(1, contact) - meeting).square().sum()
-        )
+        growth = (boxes - true)[:, 3:6]
+        loss = 3 * (growth[twins[0]] - growth[twins[1]]).square().sum()
+        loss = loss + 10 * (apart(boxes).gather(1, contact) - meeting).square().sum()
         loss = loss + 10 * (apart(boxes) - apart(true).clamp(min=0)).relu().square().sum()
         for leaves, ratio in aims:
             old, new = true[leaves], boxes[leaves]
             spread = (new[:, :3] - new[:, :3].mean(0)) - ratio * (old[:, :3] - old[:, :3].mean(0))
-            loss = loss + 300 * ((new[:, 3:6] - ratio * old[:, 3:6]).square().sum() + spread.square().sum())
+            loss = loss + 30 * ((new[:, 3:6] - ratio * old[:, 3:6]).square().sum() + spread.square().sum())
         change = (boxes - true)[batch.leaf]
         return (
             loss + 0.03 * change[:, :3].square().sum() + 0.03 * (change[:, 3:6].square() / true[batch.leaf, 3:6]).sum()

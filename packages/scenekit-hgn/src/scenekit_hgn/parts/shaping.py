@@ -218,7 +218,7 @@ class Shaper:
         if shape and shape.weights == self.checksum and len(shape.code) == self.objects.code:
             return torch.tensor(shape.code, device=self.objects.device)
         tree = self._tree(scene, index)
-        return tree and self.objects.encode(ObjectBatch.of([tree], self.objects.device))[0][0]
+        return None if tree is None else self.objects.encode(ObjectBatch.of([tree], self.objects.device))[0][0]
 
     def reconstruct(self, scenes: Sequence[Scene]) -> list[Scene]:
         """Every known shape through the encoder and the decoder. With `polish`, its code is fitted in between."""
