@@ -30,7 +30,7 @@ def blended(
         here: Pairs = []
         row_of = {-1: -1}
         for a, b in pairs:
-            lasts = (share if in_second[a] else 1 - share) > 0.45 + 0.45 * order[a]
+            lasts = (share if in_second[a] else 1 - share) > 0.3 + 0.3 * order[a]
             if (a != b or lasts) and parent[a] in row_of:
                 row_of[a] = row_of[b] = len(here)
                 here.append((a, b))

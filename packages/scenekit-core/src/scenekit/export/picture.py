@@ -143,6 +143,8 @@ def _surface(corners: np.ndarray, normals: np.ndarray, eye: np.ndarray, rays: Ve
         for a, b in ((p, start), (q, rays))
     )
     facing = normals[:, 0] * (1 - u - v) + normals[:, 1] * u + normals[:, 2] * v
+    # Data sets' meshes wind either way, so light whichever side is seen.
+    facing *= np.sign(volume)[:, None]
     return corners[:, 0] + u * first + v * second, facing / np.maximum(
         np.linalg.norm(facing, axis=1, keepdims=True), 1e-9
     )
