@@ -6,7 +6,7 @@ from pathlib import Path
 from scenekit.builtin import builtin_room
 from scenekit.export import save
 from scenekit.generation import generate
-from scenekit.registry import EXTRAS, install_command, plugins
+from scenekit.registry import install_command, plugins
 from scenekit.room import Room
 from scenekit.scene import Scene
 from scenekit.shapes import with_shapes
@@ -36,7 +36,7 @@ def demo(out: str | Path = "demo", seed: int = 0) -> Demo:
     if plugins().default_method():
         (scene,) = generate(floor=Room.model_validate(_PLAN), seed=seed, best_of=8)
     else:
-        hint = f"this is a built-in room; to furnish your own, run {install_command(next(iter(EXTRAS.values())))}"
+        hint = f"this is a built-in room; to furnish your own, run {install_command()}"
         scene = builtin_room(seed, 0, "living_dining_room").changed(notes=(hint,))
     scene = with_shapes(scene, seed=seed)
     return Demo(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from scenekit.documents import read_document
 from scenekit.errors import SceneKitError
-from scenekit.registry import EXTRAS, install_command, plugins
+from scenekit.registry import install_command, plugins
 from scenekit.runs import Budget, Run, read_run
 from scenekit.scene import Origin
 from scenekit.sources import Source
@@ -33,7 +33,7 @@ class Method:
 
     @property
     def is_shape_backend(self) -> bool:
-        return plugins().trainable(self.run.method) is plugins().shapes
+        return plugins().learns_shapes(self.run.method)
 
     @property
     def shapes(self) -> str | None:
@@ -64,7 +64,7 @@ class Method:
 
 
 def require_layouts(name: str) -> None:
-    if plugins().trainable(name) is plugins().shapes:
+    if plugins().learns_shapes(name):
         raise SceneKitError(f"{name!r} makes shapes and no layouts; give it to --shapes")
 
 
@@ -73,8 +73,7 @@ def run_folder(method: str | Path | None) -> Path:
     registry = plugins()
     name = registry.default_method() if method is None else method
     if name is None:
-        broken = "".join(f" (the plugin {plugin!r} is broken: {why})" for plugin, why in registry.broken.items())
-        raise SceneKitError(f"no method is installed{broken}; run {install_command(next(iter(EXTRAS.values())))}")
+        raise SceneKitError(f"no method is installed{registry.methods.broken_hint}; run {install_command()}")
     if isinstance(name, Path) or (
         name not in registry.trainable(name).specs and (Path(name).name != name or Path(name).exists())
     ):

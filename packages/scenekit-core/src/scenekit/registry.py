@@ -19,7 +19,8 @@ EXTRAS = {"hgn": "hgn", "parts": "hgn"}
 S = TypeVar("S", bound=Spec)
 
 
-def install_command(extra: str) -> str:
+def install_command(extra: str = next(iter(EXTRAS.values()))) -> str:
+    """Without `extra`, the one that brings a first method."""
     return f'pip install ".[{extra}]" in a checkout of scenekit, or pip install "scenekit[{extra}] @ git+URL"'
 
 
@@ -34,6 +35,11 @@ class Shelf(Generic[S]):
     specs: dict[str, S] = field(default_factory=dict)
     plugin_of: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def broken_hint(self) -> str:
+        """For a message about something that is not here: a broken plugin may be why."""
+        return "".join(f" (the plugin {plugin!r} is broken: {why})" for plugin, why in self.broken.items())
+
     def __iter__(self) -> Iterator[S]:
         return iter(self.specs.values())
 
@@ -44,9 +50,7 @@ class Shelf(Generic[S]):
             raise SceneKitError(f"the plugin {plugin!r} is broken ({self.broken[plugin]}); reinstall or remove it")
         if name in EXTRAS and self.kind in (MethodSpec, ShapeSpec) and EXTRAS[name] not in self.working:
             raise SceneKitError(f"the {self.noun} {name!r} is not installed; run {install_command(EXTRAS[name])}")
-        known = set(self.specs)
-        hint = "".join(f" (the plugin {each!r} is broken: {why})" for each, why in self.broken.items())
-        raise SceneKitError(f"unknown {self.noun} {quoted(name)}; {suggestion(name, known)}{hint}")
+        raise SceneKitError(f"unknown {self.noun} {quoted(name)}; {suggestion(name, self.specs)}{self.broken_hint}")
 
     def load(self, name: str) -> Any:
         """Import the implementation."""
@@ -97,9 +101,12 @@ class Registry:
         for shelf, spec in offers:
             shelf.specs[spec.name], shelf.plugin_of[spec.name] = spec, name
 
+    def learns_shapes(self, name: str) -> bool:
+        return name in self.shapes.specs and bool(self.shapes[name].weights)
+
     def trainable(self, name: str) -> Shelf[Any]:
         """The shelf of a method, or of a shape back end that learns."""
-        return self.shapes if name in self.shapes.specs and self.shapes[name].weights else self.methods
+        return self.shapes if self.learns_shapes(name) else self.methods
 
     def network(self, name: str) -> Any:
         """The class that `scenekit train NAME` trains."""

@@ -39,13 +39,20 @@ def mend(
     if not len(boxes):
         return Mended(boxes, locked, locked, np.zeros(len(space.doors), dtype=bool))
     start = Arrangement.of(space, boxes, traits, locked)
-    adrift = onto_walls & traits["needs_wall"] & ~start.backed & ~locked
-    plan = start.having(start.present & ~np.any([adrift, *map(start.group, np.flatnonzero(adrift).tolist())], axis=0))
-    for index in np.flatnonzero(adrift).tolist():
-        plan = next(relocations(plan.having(plan.present & traits["needs_wall"]), index, tries=1), plan)
-    plan = _readmitted(_parted(plan.having(start.present)), start.present)
+    plan = _readmitted(_parted(_onto_walls(start) if onto_walls else start), start.present)
     plan, blocked, doors = _cleared(plan, drop_blocked)
     return Mended(plan.boxes, plan.present, blocked, doors)
+
+
+def _onto_walls(start: Arrangement) -> Arrangement:
+    """Take each piece that needs a wall and has none, with its group, to the nearest place on one."""
+    needs_wall = start.traits["needs_wall"]
+    adrift = needs_wall & ~start.backed & ~start.locked
+    movers = np.flatnonzero(adrift).tolist()
+    plan = start.having(start.present & ~np.any([adrift, *map(start.group, movers)], axis=0))
+    for index in movers:
+        plan = next(relocations(plan.having(plan.present & needs_wall), index, tries=1), plan)
+    return plan.having(start.present)
 
 
 def _rank(plan: Arrangement) -> np.ndarray:
