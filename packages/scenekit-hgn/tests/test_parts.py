@@ -119,10 +119,15 @@ def test_only_two_stage_training_fine_tunes_the_object_networks(rooms, tmp_path,
 @pytest.mark.parametrize("how", ["two_stage", "end_to_end"])
 def test_rooms_train_with_a_shape_source_that_the_user_names(cli, rooms_file, how):
     chair = rack(3)
-    scenekit.save(chair.changed(objects=(chair.objects[0].model_copy(update={"category": "chair"}),)), "chairs.jsonl")
+    scenekit.save(
+        chair.changed(objects=(chair.objects[0].model_copy(update={"category": "chair"}),)), "furniture_set.jsonl"
+    )
     settings = TINY_ROOMS | {f"parts.{key}": value for key, value in SMALL.items()} | {"object_training": how}
     words = [f"--set={key}={value}" for key, value in settings.items()]
-    assert cli("train", "hgn", "--data", rooms_file, "--shapes", "chairs.jsonl", "--steps", 12, *words).exit_code == 0
+    assert (
+        cli("train", "hgn", "--data", rooms_file, "--shapes", "furniture_set.jsonl", "--steps", 12, *words).exit_code
+        == 0
+    )
     known = scenekit.load_method("runs/hgn").vocabulary.shapes.categories
     assert "chair" in known and "wardrobe" in known and "dining_chair" not in known
     assert cli("generate", "runs/hgn", "--floor", "4x4", "--shapes", "parts", "--out", "room.glb").exit_code == 0

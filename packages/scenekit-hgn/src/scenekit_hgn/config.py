@@ -12,6 +12,10 @@ CHILDREN = 10
 """Slots under each parent in the paper's decoder."""
 
 
+def is_builtin_furniture(source: str) -> bool:
+    return source.partition(":")[0] == "furniture"
+
+
 class Config(Settings):
     """The defaults are the `default` preset."""
 
@@ -60,7 +64,7 @@ class Config(Settings):
     def starts_from_shipped_parts(self) -> bool:
         """As the paper starts from a trained DSG-Net. Other shapes or sizes have no such start."""
         return (
-            self.shapes.partition(":")[0] == "furniture"
+            is_builtin_furniture(self.shapes)
             and self.parts.model_dump() == PartsConfig().model_dump()
             and self.object_training != "end_to_end"
         )

@@ -17,7 +17,7 @@ from scenekit.scene import Piece, Scene
 from scenekit.shape_vocabulary import ShapeVocabulary
 from scenekit.sources import load
 from scenekit.training.checkpoints import read_tensors
-from scenekit_hgn.config import Config
+from scenekit_hgn.config import Config, is_builtin_furniture
 from scenekit_hgn.parts.objects import ObjectNetworks
 from scenekit_hgn.parts.shaping import BACKEND, Shaper
 from scenekit_hgn.parts.trees import ObjectTree
@@ -40,7 +40,7 @@ def _library(source: str) -> ShapeLibrary:
     known = {piece.category for scene in scenes for piece in scene.objects if piece.shape}
     if not known:
         raise SceneKitError(f"{source}: no piece has a part tree; give PartNet, StructureNet or furniture:COUNT")
-    spare = () if source.startswith("furniture") else read_builtin_furniture("furniture:600")
+    spare = () if is_builtin_furniture(source) else read_builtin_furniture("furniture:600")
     return ShapeLibrary([*scenes, *(scene for scene in spare if not stand_in(scene.objects[0].category, known))])
 
 
