@@ -4,10 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from scenekit.applications import complete, edit, generate_from_boxes, interpolate, reconstruct
+    from scenekit.applications import (
+        complete,
+        edit,
+        edit_at_random,
+        edit_graph,
+        generate_from_boxes,
+        interpolate,
+        reconstruct,
+    )
     from scenekit.builtin import builtin_rooms
     from scenekit.demonstration import demo
     from scenekit.errors import SceneKitError
+    from scenekit.evaluation import evaluate
     from scenekit.export import save
     from scenekit.generation import generate, generate_stream
     from scenekit.hooks import hookimpl
@@ -35,6 +44,9 @@ __all__ = [
     "demo",
     "detect_structure",
     "edit",
+    "edit_at_random",
+    "edit_graph",
+    "evaluate",
     "generate",
     "generate_from_boxes",
     "generate_stream",
@@ -54,10 +66,19 @@ __all__ = [
 
 # Names are imported on first use, so that `scenekit --help` does not wait for numpy.
 _HOMES = {
-    "applications": ("complete", "edit", "generate_from_boxes", "interpolate", "reconstruct"),
+    "applications": (
+        "complete",
+        "edit",
+        "edit_at_random",
+        "edit_graph",
+        "generate_from_boxes",
+        "interpolate",
+        "reconstruct",
+    ),
     "builtin": ("builtin_rooms",),
     "demonstration": ("demo",),
     "errors": ("SceneKitError",),
+    "evaluation": ("evaluate",),
     "export": ("save",),
     "generation": ("generate", "generate_stream"),
     "hooks": ("hookimpl",),

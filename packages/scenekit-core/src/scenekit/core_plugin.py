@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from scenekit.datasets.recognition import is_partnet, is_structurenet
-from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, MetricSpec, ShapeSpec, hookimpl
+from scenekit.datasets.recognition import is_models, is_partnet, is_scans, is_scene_graphs, is_structurenet
+from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, ShapeSpec, hookimpl
 
 
 @hookimpl
 def register_shapes(register: Callable[[ShapeSpec], None]) -> None:
     register(ShapeSpec("procedural", "Furniture built by rule, as part trees.", "scenekit.furniture:build_furniture"))
+    register(ShapeSpec("retrieval", "The built-in model that is nearest in size.", "scenekit.retrieval:retrieve"))
 
 
 @hookimpl
@@ -51,25 +52,14 @@ def register_datasets(register: Callable[[DatasetSpec], None]) -> None:
             lambda source: source.partition(":")[0] == "furniture" and not Path(source).exists(),
         )
     )
-    register(
-        DatasetSpec(
-            "structurenet",
-            "StructureNet's part boxes.",
-            "scenekit.datasets.structurenet:read_structurenet",
-            is_structurenet,
-        )
-    )
-    register(
-        DatasetSpec("partnet", "PartNet and PartNet-Mobility.", "scenekit.datasets.partnet:read_partnet", is_partnet)
-    )
-
-
-@hookimpl
-def register_metrics(register: Callable[[MetricSpec], None]) -> None:
-    register(MetricSpec("valid", "Share of rooms with nothing outside or overlapping.", "scenekit.summary:valid_share"))
-    register(
-        MetricSpec("reachable", "Share of pieces in use that have a way to them.", "scenekit.summary:reached_share")
-    )
+    for name, description, module, recognises in (
+        ("models", "3D models, in a folder for each category.", "models", is_models),
+        ("structurenet", "StructureNet's part boxes.", "structurenet", is_structurenet),
+        ("partnet", "PartNet and PartNet-Mobility.", "partnet", is_partnet),
+        ("scene-graphs", "3DSSG with Graph-to-3D's boxes, and SG-FRONT.", "scene_graphs", is_scene_graphs),
+        ("3rscan", "3RScan's labelled meshes.", "scans", is_scans),
+    ):
+        register(DatasetSpec(name, description, f"scenekit.datasets.{module}:read_{module}", recognises))
 
 
 @hookimpl
@@ -90,14 +80,15 @@ def register_exporters(register: Callable[[ExporterSpec], None]) -> None:
 def register_commands(register: Callable[[CommandSpec], None]) -> None:
     for name, description, module in (
         ("demo", "Furnish a room; write a model, a picture and a plan.", "rooms"),
-        ("generate", "Furnish floors.", "rooms"),
+        ("generate", "Furnish floors, or lay out graphs.", "rooms"),
         ("refine", "Mend rooms: inside the walls, apart, and walkable.", "rooms"),
-        ("edit", "Move, turn, resize or reshape a piece; related pieces follow.", "applications"),
+        ("edit", "Change a piece, or the room's graph; the rest stays.", "applications"),
         ("complete", "Add what a room lacks.", "applications"),
         ("interpolate", "Make the rooms between two rooms.", "applications"),
         ("reconstruct", "Encode and decode rooms or shapes.", "applications"),
         ("export", "Write scenes in another format.", "rooms"),
-        ("train", "Train a method or a shape back end, and write a run folder.", "training"),
+        ("train", "Train a method, a shape back end or a metric, and write a run folder.", "training"),
+        ("evaluate", "Measure rooms.", "reports"),
         ("data", "Look at a data set.", "reports"),
         ("plugins", "List what is installed.", "reports"),
         ("schema", "Print the JSON Schema of a kind of file.", "reports"),

@@ -18,10 +18,10 @@ MAX_DEPTH = 40
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
 
-def read_document(path: Path) -> Any:
+def read_document(path: Path, most_json_bytes: int = MAX_JSON_BYTES) -> Any:
     """The contents of a JSON or YAML file. A file not named `.json` is read as YAML."""
     is_json = path.suffix.lower() == ".json"
-    limit = MAX_JSON_BYTES if is_json else MAX_YAML_BYTES
+    limit = most_json_bytes if is_json else MAX_YAML_BYTES
     with _explained(str(path)):
         with path.open("rb") as file:
             content = file.read(limit + 1)

@@ -17,6 +17,8 @@ def quoted(value: object) -> str:
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Name the nearest of `known`, or list them when none is near."""
     options = sorted(known)
-    if near := get_close_matches(name.lower(), options, n=1):
+    if 1 < len(kin := [option for option in options if name.lower() in option.split("_")]) <= 4:
+        return f"did you mean {' or '.join(map(repr, kin))}?"
+    if near := kin[:1] or get_close_matches(name.lower(), options, n=1):
         return f"did you mean {near[0]!r}?"
     return "choose from " + ", ".join(options[:20]) + (", ..." if len(options) > 20 else "")

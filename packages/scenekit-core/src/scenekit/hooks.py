@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import pluggy
 
@@ -26,13 +26,16 @@ class MethodSpec(Spec):
     """`target` is a subclass of `scenekit.training.LayoutNetwork`."""
 
     takes: tuple[str, ...] = ("floor", "room_type")
-    """What it reads of a request: `floor`, `room_type`, `openings`."""
+    """What it reads of a request: `floor`, `room_type`, `openings`, `graph`."""
     can: tuple[str, ...] = ()
-    """The optional methods of its network: `reconstruct`, `complete`, `edit`, `interpolate`, `label`."""
+    """The optional methods of its network: `reconstruct`, `complete`, `edit`, `interpolate`, `label`.
+
+    With `manipulate`, its `sample` heeds a request's `before`.
+    """
+    needs_graph: bool = False
+    """It cannot choose the pieces itself."""
     weights: Path | None = None
     """The run folder that ships with it."""
-    shapes: str | None = None
-    """The back end whose shapes its own runs make."""
     priority: int = 0
     """The installed method with the highest is the default."""
 
@@ -58,7 +61,25 @@ class DatasetSpec(Spec):
 
 @dataclass(frozen=True)
 class MetricSpec(Spec):
-    """`target` is a function of generated scenes, which returns a number."""
+    """`description` states the rule. `target` is a function of a `scenekit.figures.Sample`.
+
+    It returns a `Figure` or a plain number, or several of them by name; or it raises `Missing`.
+    """
+
+    better: Literal["higher", "lower", "real"] = "higher"
+    """With `real`, the best value is the one that real rooms have."""
+    least: int = 1
+    """The fewest samples that it means anything for."""
+    needs: tuple[str, ...] = ()
+    """Any of `real`, `train`, `pairs` (the real rooms one for one), `relations`, `walls`, `doors` and `shapes`."""
+    slow: bool = False
+    """It runs only when asked for."""
+    weights_name: str | None = None
+    """The key of `Sample.weights` that it reads."""
+    network: str | None = None
+    """For a learned metric, the subclass of `scenekit.training.Network` that `scenekit train` trains."""
+    weights: Path | None = None
+    """The run folder that ships with a learned metric."""
 
 
 @dataclass(frozen=True)
@@ -94,7 +115,7 @@ class Hooks:
 
     @_hookspec
     def register_metrics(self, register: "Callable[[MetricSpec], None]") -> None:
-        """Figures of a set of rooms, shown by `scenekit data info`."""
+        """Figures of a set of rooms, for `scenekit evaluate`."""
 
     @_hookspec
     def register_exporters(self, register: "Callable[[ExporterSpec], None]") -> None:

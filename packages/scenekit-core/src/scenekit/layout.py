@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from scenekit.room import Room
-from scenekit.scene import Piece
+from scenekit.scene import Graph, Piece, Scene
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,13 @@ class Request:
     room: Room
     rng: np.random.Generator
     given: tuple[Piece, ...] = ()
-    """For completion, what already stands there."""
+    """What already stands there."""
+    graph: Graph | None = None
+    """The pieces to place, and their relations. A layout names them by id, and leaves out those that are `given`."""
+    before: Scene | None = None
+    """For a manipulation, the scene with its graph as they were."""
+    sizes: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+    """Sizes that nodes must have."""
 
 
 @dataclass(frozen=True)

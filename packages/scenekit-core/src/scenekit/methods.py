@@ -40,7 +40,7 @@ class Method:
         """The back end whose shapes this run makes, if it makes any."""
         if not self.vocabulary.shapes:
             return None
-        return self.run.method if self.is_shape_backend else plugins().methods[self.run.method].shapes
+        return self.run.method if self.is_shape_backend else self.network.shape_backend
 
     def origin(self, seed: int, index: int) -> Origin:
         return Origin(method=self.run.method, weights=self.network.checksum[:16], seed=seed, index=index)
@@ -66,6 +66,17 @@ class Method:
 def require_layouts(name: str) -> None:
     if plugins().learns_shapes(name):
         raise SceneKitError(f"{name!r} makes shapes and no layouts; give it to --shapes")
+    if plugins().trainable(name) is plugins().metrics:
+        raise SceneKitError(f"{name!r} is a metric, and makes no layouts; give it to scenekit evaluate")
+
+
+def default_for(ability: str) -> str:
+    """The installed method of highest priority that takes, or can do, something."""
+    able = [spec for spec in plugins().methods if ability in (*spec.takes, *spec.can)]
+    if not able:
+        hint = f"{plugins().methods.broken_hint}; run {install_command('all')}"
+        raise SceneKitError(f"no installed method has the ability {ability!r}{hint}")
+    return max(able, key=lambda spec: spec.priority).name
 
 
 def run_folder(method: str | Path | None) -> Path:
@@ -97,8 +108,9 @@ def load_method(method: str | Path | None = None, device: str = "cpu") -> Method
     return Method(run, read_network(folder, run, device_named(device)))
 
 
-def as_method(method: str | Path | Method | None) -> Method:
-    return method if isinstance(method, Method) else load_method(method)
+def as_method(method: str | Path | Method | None, ability: str | None = None) -> Method:
+    """None is the default method, among those that have `ability`."""
+    return method if isinstance(method, Method) else load_method(method or (ability and default_for(ability)))
 
 
 shipped_method = cache(load_method)

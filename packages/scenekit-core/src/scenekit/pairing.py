@@ -11,11 +11,30 @@ from scenekit.part_trees import chamfer, surface_points
 from scenekit.scene import Piece, Scene
 
 _SHORTLIST, _POINTS = 12, 512
+_PLAIN_WORDS = {
+    "bed": "double_bed",
+    "couch": "sofa",
+    "couch_table": "coffee_table",
+    "table": "dining_table",
+    "bookshelf": "bookcase",
+    "commode": "dresser",
+    "cupboard": "cabinet",
+    "kitchen_cabinet": "cabinet",
+    "bath_cabinet": "cabinet",
+    "ottoman": "stool",
+    "lamp": "table_lamp",
+    "monitor": "tv",
+}
+_PLAIN_WORD_FOR = {ours: word for word, ours in _PLAIN_WORDS.items()}
 
 
 def stand_in(category: str, known: Container[str]) -> str | None:
-    """The category itself if it is known, or else PartNet's name for its kind."""
-    return next((name for name in (category, STANDS_FOR.get(category)) if name and name in known), None)
+    """The category itself if it is known, or else another name for its kind: ours, a plain word, or PartNet's."""
+    ours = _PLAIN_WORDS.get(category, category)
+    return next(
+        (name for name in (category, ours, _PLAIN_WORD_FOR.get(ours), STANDS_FOR.get(ours)) if name and name in known),
+        None,
+    )
 
 
 def _in_unit_sphere(scene: Scene, piece: Piece) -> np.ndarray:

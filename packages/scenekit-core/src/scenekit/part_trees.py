@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 
 from scenekit.geometry import oriented
-from scenekit.geometry.meshes import Mesh, cuboid
+from scenekit.geometry.meshes import Mesh, cuboid, joined
 from scenekit.geometry.oriented import Oriented
 from scenekit.room import Room
 from scenekit.scene import Part, Piece, Scene, Shape
@@ -44,6 +44,22 @@ def parent_part(label: str, children: Sequence[Part]) -> Part:
     low, high = oriented.bounds(part_boxes(children))
     box = upright(low.min(axis=0), high.max(axis=0))
     return Part.model_validate({"label": label, "children": children, **box_fields(box)})
+
+
+def single_part(category: str, mesh: Mesh, size: Sequence[float], meshes: dict[str, Mesh], **looks: str | None) -> Part:
+    """A tree of one leaf: the mesh, stretched to fill a box of `size`."""
+    low, high = mesh.vertices.min(axis=0), mesh.vertices.max(axis=0)
+    fitted = Mesh((mesh.vertices - (low + high) / 2) * (size / np.maximum(high - low, 1e-9)), mesh.faces)
+    return parent_part(category, [leaf_part("body", fitted, meshes, None, **looks)])
+
+
+def unit_mesh(scene: Scene, piece: Piece) -> Mesh:
+    """All of a piece as one mesh, stretched to fill the cube ±1. With no shape, it is that cube."""
+    if piece.shape is None:
+        return cuboid((2, 2, 2))
+    root = piece.shape.parts
+    whole = joined([turned_mesh(leaf, scene.meshes).moved(leaf.center) for leaf in root.leaves()])
+    return Mesh((whole.vertices - root.center) * 2 / root.size, whole.faces)
 
 
 def turned_mesh(part: Part, meshes: Mapping[str, Mesh]) -> Mesh:

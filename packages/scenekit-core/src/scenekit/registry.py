@@ -13,7 +13,12 @@ from scenekit import core_plugin
 from scenekit.errors import SceneKitError, quoted, suggestion
 from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, Hooks, MethodSpec, MetricSpec, ShapeSpec, Spec
 
-EXTRAS = {"hgn": "hgn", "parts": "hgn"}
+EXTRAS = {
+    **dict.fromkeys(("hgn", "parts"), "hgn"),
+    **dict.fromkeys(("graph3d", "atlasnet", "deepsdf"), "graph3d"),
+    **dict.fromkeys(("sln", "progressive"), "baselines"),
+    "sgpn": "metrics",
+}
 """The extra of the root project that brings each of our plugins' names. Only install hints read this."""
 
 S = TypeVar("S", bound=Spec)
@@ -48,13 +53,13 @@ class Shelf(Generic[S]):
             return self.specs[name]
         if (plugin := EXTRAS.get(name, name)) in self.broken:
             raise SceneKitError(f"the plugin {plugin!r} is broken ({self.broken[plugin]}); reinstall or remove it")
-        if name in EXTRAS and self.kind in (MethodSpec, ShapeSpec) and EXTRAS[name] not in self.working:
+        if name in EXTRAS and self.kind in (MethodSpec, ShapeSpec, MetricSpec) and EXTRAS[name] not in self.working:
             raise SceneKitError(f"the {self.noun} {name!r} is not installed; run {install_command(EXTRAS[name])}")
         raise SceneKitError(f"unknown {self.noun} {quoted(name)}; {suggestion(name, self.specs)}{self.broken_hint}")
 
-    def load(self, name: str) -> Any:
-        """Import the implementation."""
-        target = self[name].target
+    def load(self, name: str, target: str | None = None) -> Any:
+        """Import the implementation, or another `target` of the same plugin."""
+        target = target or self[name].target
         try:
             return resolve_name(target)
         except Exception as error:
@@ -105,12 +110,15 @@ class Registry:
         return name in self.shapes.specs and bool(self.shapes[name].weights)
 
     def trainable(self, name: str) -> Shelf[Any]:
-        """The shelf of a method, or of a shape back end that learns."""
+        """The shelf of a method, or of a shape back end or a metric that learns."""
+        if name in self.metrics.specs and self.metrics[name].network:
+            return self.metrics
         return self.shapes if self.learns_shapes(name) else self.methods
 
     def network(self, name: str) -> Any:
         """The class that `scenekit train NAME` trains."""
-        return self.trainable(name).load(name)
+        shelf = self.trainable(name)
+        return shelf.load(name, self.metrics[name].network if shelf is self.metrics else None)
 
     def default_method(self) -> str | None:
         return max(self.methods, key=lambda spec: spec.priority).name if self.methods.specs else None

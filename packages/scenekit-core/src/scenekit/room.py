@@ -83,6 +83,8 @@ class Room(Model):
     openings: tuple[Opening, ...] = Field(default=(), max_length=200)
     keep_out: tuple[Polygon, ...] = Field(default=(), max_length=200)
     """Areas where no furniture may stand."""
+    walls: bool = True
+    """False where the outline is not known, as in a scan's graph: `floor` then only bounds the objects."""
 
     @property
     def polygon(self) -> shapely.Polygon:

@@ -18,6 +18,7 @@ from scenekit.validation import Model
 
 FORMAT = 1
 MAX_PIECES = 1000
+MAX_RELATIONS = 20_000
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
 Extent = Annotated[float, Field(gt=0, le=MAX_SPAN)]
@@ -133,6 +134,12 @@ class Origin(Model):
     seed: int | None = None
     index: int | None = Field(default=None, ge=0)
     refined: bool = False
+    changed: tuple[Name, ...] = ()
+    """After an edit of the graph: the pieces that were drawn anew."""
+    added: tuple[Name, ...] = ()
+    """Those of them that the edit added."""
+    edited: tuple[Relation, ...] = ()
+    """The relations that the edit brought in."""
 
 
 class Document(Model):
@@ -154,8 +161,20 @@ class Graph(Document):
     """Pieces and the relations that they should meet, with or without a room."""
 
     room: Room | None = None
+    room_type: Label | None = None
+    """For a graph with no floor. `room: {type: bedroom}` says the same."""
     objects: tuple[Node, ...] = Field(min_length=1, max_length=MAX_PIECES)
-    relations: tuple[Relation, ...] = ()
+    relations: tuple[tuple[Name, Label, Name], ...] = Field(default=(), max_length=MAX_RELATIONS)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_typed(cls, data: object) -> object:
+        if not isinstance(data, dict):
+            return data
+        data = {key: value for key, value in data.items() if value is not None}
+        if isinstance(room := data.get("room"), dict) and set(room) == {"type"}:
+            data["room_type"] = data.pop("room")["type"]
+        return data
 
     @model_validator(mode="after")
     def _ids_resolve(self) -> Self:
@@ -168,7 +187,7 @@ class Scene(Document):
 
     room: Room
     objects: tuple[Piece, ...] = Field(default=(), max_length=MAX_PIECES)
-    relations: tuple[Relation, ...] = ()
+    relations: tuple[Relation, ...] = Field(default=(), max_length=MAX_RELATIONS)
     """Subject, predicate, object."""
     regions: tuple[Region, ...] = ()
     edges: tuple[Edge, ...] = ()
@@ -190,7 +209,7 @@ class Scene(Document):
     @property
     def boxes(self) -> Float[np.ndarray, "pieces 7"]:
         """Centre, size and yaw of each piece."""
-        return np.array([(*p.center, *p.size, p.yaw) for p in self.objects]).reshape(-1, 7)
+        return boxes_of(self.objects)
 
     def changed(self, **fields: Any) -> Self:
         """A copy with other values, which are trusted to be valid."""
@@ -223,6 +242,10 @@ def _check_ids(nodes: Sequence[Node], mentions: Mapping[str, Iterable[str]]) -> 
         for name in names:
             if name not in counts:
                 raise ValueError(f"{field}: {quoted(name)} is not an object; {suggestion(name, counts)}")
+
+
+def boxes_of(pieces: Iterable[Piece]) -> Float[np.ndarray, "pieces 7"]:
+    return np.array([(*p.center, *p.size, p.yaw) for p in pieces]).reshape(-1, 7)
 
 
 def placement(box: Float[np.ndarray, " 7"]) -> dict[str, Any]:

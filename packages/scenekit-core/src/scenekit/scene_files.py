@@ -19,8 +19,8 @@ from scenekit.documents import read_document, read_lines
 from scenekit.errors import SceneKitError
 from scenekit.geometry.meshes import Mesh
 from scenekit.room import Room
-from scenekit.scene import FORMAT, Document, Graph, Scene
-from scenekit.validation import validated
+from scenekit.scene import FORMAT, Document, Graph, Node, Piece, Scene
+from scenekit.validation import Model, validated
 
 _SCENES_A_MESH_FILE = 64
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
@@ -60,7 +60,28 @@ def parse_scene(data: Any, where: str, default_id: str = "room") -> Scene:
 
 
 def read_graph(path: str | Path) -> Graph:
-    return validated(Graph, read_document(Path(path)), str(path))
+    """A graph; or a scene, of which only the room, the categories and the relations are read."""
+    return _parse_graph(read_document(Path(path).expanduser()), str(path), Path(path).stem)
+
+
+def read_graphs(path: Path) -> Iterator[Graph]:
+    if path.suffix.lower() != ".jsonl":
+        return iter([read_graph(path)])
+    lines = enumerate(read_lines(path.expanduser()), 1)
+    return (_parse_graph(data, where, f"{path.stem}-{number}") for number, (where, data) in lines)
+
+
+def _parse_graph(data: Any, where: str, default_id: str) -> Graph:
+    if not isinstance(data, dict):
+        raise SceneKitError(f"{where}: should hold one graph, with `objects` and `relations`")
+
+    def without(entry: Any, whole: type[Model], part: type[Model]) -> Any:
+        spare = whole.model_fields.keys() - part.model_fields.keys()
+        return {key: entry[key] for key in entry if key not in spare} if isinstance(entry, dict) else entry
+
+    if isinstance(data.get("objects"), list):
+        data["objects"] = [without(entry, Piece, Node) for entry in data["objects"]]
+    return validated(Graph, {"id": default_id} | without(data, Scene, Graph), where)
 
 
 def json_schema(kind: str = "scene") -> dict[str, Any]:

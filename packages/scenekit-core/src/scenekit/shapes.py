@@ -1,20 +1,41 @@
 """Giving a scene's boxes their shapes, through any back end."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+
+import numpy as np
 
 from scenekit.errors import SceneKitError
 from scenekit.layout import seeded
 from scenekit.methods import Method, load_method, shipped_method
 from scenekit.registry import plugins
+from scenekit.runs import RECORD, WEIGHTS
 from scenekit.scene import Scene
+from scenekit.sources import stream
 
 DEFAULT = "procedural"
 _SHAPES = 2**31
 
-Backend = str | Path | Method | None
-"""A back end's name, a run folder that makes shapes, or `none`."""
+Shaper = Callable[[Scene, np.random.Generator], Scene]
+Backend = str | Path | Method | Shaper | None
+"""A back end's name, a run folder that makes shapes, a source of models to retrieve from, or `none`."""
+
+
+def resolved(backend: str | Path | Method | Shaper) -> str | Method | Shaper:
+    """What a path stands for, loaded. All else stays as it is."""
+    if not isinstance(backend, str | Path) or backend in ("none", *plugins().shapes.specs):
+        return backend
+    path = Path(str(backend).removeprefix("retrieval:")).expanduser()
+    if (path / RECORD).exists() or (path / WEIGHTS).exists():
+        return load_method(path)
+    if not path.exists():
+        plugins().shapes[str(backend)]
+    from scenekit.retrieval import Catalogue
+
+    if not (catalogue := Catalogue(stream(path))).models:
+        raise SceneKitError(f"{path}: is not a run folder, and holds no models to retrieve")
+    return catalogue
 
 
 class ShapeBuilder:
@@ -22,13 +43,14 @@ class ShapeBuilder:
 
     def __init__(self, backend: Backend, method: Method | None = None) -> None:
         shapes = plugins().shapes
-        self.function = self.learned = None
+        self.function: Shaper | None = None
+        self.learned: Method | None = None
         if backend is None or backend == "none":
             return
-        if isinstance(backend, Method):
+        if isinstance(backend := resolved(backend), Method):
             self.learned = backend
-        elif isinstance(backend, Path) or (backend not in shapes.specs and Path(backend).is_dir()):
-            self.learned = load_method(Path(backend))
+        elif callable(backend):
+            self.function = backend
         elif not shapes[backend].weights:
             self.function = shapes.load(backend)
         else:

@@ -8,7 +8,6 @@ import numpy as np
 
 from scenekit.refinement.space import Space, faults
 from scenekit.refinement.walkways import Walkways
-from scenekit.registry import plugins
 from scenekit.scene import Scene
 from scenekit.sources import Source, load
 from scenekit.traits import trait_table
@@ -16,12 +15,11 @@ from scenekit.vocabulary import UNTYPED, traits_of
 
 
 def data_info(source: Source = "builtin") -> dict[str, Any]:
-    """Counts of rooms, types, categories and openings, the floors' areas, and each registered metric."""
+    """Counts of rooms, types, categories and openings, the floors' areas, and the shares valid and reachable."""
     scenes = load(source)
     areas = [scene.room.polygon.area for scene in scenes]
     categories = Counter(piece.category for scene in scenes for piece in scene.objects)
     openings = Counter(opening.kind for scene in scenes for opening in scene.room.openings)
-    metrics = plugins().metrics
     return {
         "rooms": len(scenes),
         "objects": categories.total(),
@@ -31,7 +29,7 @@ def data_info(source: Source = "builtin") -> dict[str, Any]:
         "area": dict(
             zip(("least", "median", "most"), np.percentile(areas, [0, 50, 100]).round(1).tolist(), strict=True)
         ),
-        "metrics": {spec.name: metrics.load(spec.name)(scenes) for spec in metrics},
+        "metrics": {"valid": valid_share(scenes), "reachable": reached_share(scenes)},
         "room_types": dict(Counter(scene.room.type or UNTYPED for scene in scenes).most_common()),
         "categories": dict(categories.most_common()),
     }
@@ -40,7 +38,7 @@ def data_info(source: Source = "builtin") -> dict[str, Any]:
 def _furnished(scenes: Sequence[Scene]) -> Iterator[tuple[Space, np.ndarray, np.ndarray]]:
     traits = traits_of(scenes)
     for scene in scenes:
-        if scene.objects:
+        if scene.objects and scene.room.walls:
             yield Space.of(scene.room), scene.boxes, trait_table(traits[piece.category] for piece in scene.objects)
 
 

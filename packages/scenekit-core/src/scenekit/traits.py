@@ -17,6 +17,8 @@ class Traits(Model):
     """Categories with one role stand in for each other, as beds of all sizes do."""
     region: str = "living"
     """The name of a functional region in which it is the key piece."""
+    structural: bool = False
+    """It is part of the building."""
     backs_wall: bool = False
     """It often has its back to a wall, and refinement keeps it there."""
     needs_wall: bool = False
@@ -111,6 +113,9 @@ KNOWN: dict[str, Traits] = {
     "vase": Traits(importance=0.05, stands_on=True),
 }
 """The categories of the built-in data."""
+
+STRUCTURE = {name: Traits(importance=1.0, role=name, structural=True) for name in ("floor", "wall", "ceiling")}
+"""Nodes of scanned scenes' graphs that are the room itself."""
 
 TraitTable = np.ndarray
 """A structured array with a row for each piece and a field for each trait, as in `traits["hangs"]`."""

@@ -10,9 +10,11 @@ from pydantic import Field
 from scenekit.errors import SceneKitError, quoted, suggestion
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.walls import outline, wall_boxes, walls_behind
-from scenekit.scene import Extent, Scene
+from scenekit.relations import RULES
+from scenekit.room import normalised_name
+from scenekit.scene import Extent, Graph, Scene
 from scenekit.shape_vocabulary import ShapeVocabulary
-from scenekit.traits import KNOWN, Traits, TraitTable, trait_table
+from scenekit.traits import KNOWN, STRUCTURE, Traits, TraitTable, trait_table
 from scenekit.validation import Model
 
 UNTYPED = "room"
@@ -43,6 +45,9 @@ class Vocabulary(Model):
     categories: dict[str, Category] = Field(min_length=1)
     room_types: dict[str, RoomType] = Field(min_length=1)
     has_openings: bool = False
+    has_walls: bool = True
+    relations: tuple[str, ...] = ()
+    """The data's own names for relations, beyond those that have a rule."""
     shapes: ShapeVocabulary | None = None
     """Of the shapes that the run learned, if any."""
 
@@ -69,7 +74,13 @@ class Vocabulary(Model):
                     sorted(role for role, count in filled.items() if role and count >= len(group) * 2 / 3)
                 ),
             )
-        return cls(categories=categories, room_types=room_types, has_openings=any(s.room.openings for s in scenes))
+        return cls(
+            categories=categories,
+            room_types=room_types,
+            has_openings=any(scene.room.openings for scene in scenes),
+            has_walls=any(scene.room.walls for scene in scenes),
+            relations=tuple(sorted({normalised_name(r[1]) for scene in scenes for r in scene.relations} - set(RULES))),
+        )
 
     @cached_property
     def traits(self) -> dict[str, Traits]:
@@ -89,14 +100,17 @@ class Vocabulary(Model):
             raise SceneKitError(f"unknown room type {quoted(name)}; {suggestion(name, self.room_types)}")
         return list(self.room_types).index(name)
 
-    def likeliest_type(self, scene: Scene) -> str:
-        """The room type that best explains a floor of this area, and the pieces that stand on it."""
+    def likeliest_type(self, scene: Scene, graph: Graph | None = None) -> str:
+        """The room type that best explains a floor of this area and its pieces; or, given a graph, its nodes alone."""
+        nodes = (*scene.objects, *(graph.objects if graph else ()))
         area, roles = (
             scene.room.polygon.area,
-            {self.traits[p.category].role for p in scene.objects if p.category in self.traits},
+            {self.traits[n.category].role for n in nodes if n.category in self.traits},
         )
         odds = {
-            name: np.log(kind.count) - 3 * np.log(area / kind.area) ** 2 + 8 * len(roles.intersection(kind.essentials))
+            name: np.log(kind.count)
+            + 8 * len(roles.intersection(kind.essentials))
+            - (4 * len(set(kind.essentials) - roles) if graph else 3 * np.log(area / kind.area) ** 2)
             for name, kind in self.room_types.items()
         }
         return max(odds, key=odds.__getitem__)
@@ -116,7 +130,7 @@ def traits_of(scenes: Iterable[Scene]) -> dict[str, Traits]:
         for piece, row in zip(scene.objects, facts, strict=True):
             if piece.category not in KNOWN:
                 seen[piece.category].append(row)
-    return KNOWN | {name: _estimated(name, *np.mean(rows, axis=0)) for name, rows in seen.items()}
+    return KNOWN | {name: _estimated(name, *np.mean(rows, axis=0)) for name, rows in seen.items()} | STRUCTURE
 
 
 def _estimated(name: str, on_wall: float, hanging: float, raised: float, area: float) -> Traits:

@@ -20,7 +20,6 @@ def register_methods(register: Callable[[MethodSpec], None]) -> None:
             takes=("floor", "room_type", "openings"),
             weights=_WEIGHTS / "hgn",
             can=("reconstruct", "complete", "edit", "interpolate", "label"),
-            shapes="parts",
             priority=10,
         )
     )

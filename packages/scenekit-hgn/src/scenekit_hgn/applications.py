@@ -14,9 +14,10 @@ from scenekit.geometry import boxes as bx
 from scenekit.geometry.shell import Shell
 from scenekit.layout import Edits, Layout, Request
 from scenekit.nn import Sampler
+from scenekit.nn.placing import NEVER, Floors, fitting, padded
 from scenekit.room import Room
 from scenekit.scene import Scene, pieces_from
-from scenekit_hgn.batches import Floors, Forest, padded
+from scenekit_hgn.batches import Forest
 from scenekit_hgn.editing import edited_boxes
 from scenekit_hgn.interpolation import blended
 from scenekit_hgn.labeller import quarter_turned
@@ -25,8 +26,6 @@ from scenekit_hgn.parts.editing import edited_shapes
 from scenekit_hgn.parts.shaping import Shaper
 from scenekit_hgn.piece_codes import Lineage
 from scenekit_hgn.sequential import SequentialDecoder, Unrolled
-from scenekit_hgn.sequential.fitting import fitting
-from scenekit_hgn.sequential.placement import NEVER
 from scenekit_hgn.shape_stage import Hint
 from scenekit_hgn.slots import SlotDecoder
 from scenekit_hgn.trees import Tree, tree_of
@@ -53,6 +52,8 @@ class Encoded:
 
 
 class SceneHGN(RoomVAE):
+    shape_backend = "parts"
+
     def _encoded(self, trees: Sequence[Tree]) -> Encoded:
         forest = Forest.of(trees, self.device)
         fixtures, floor = self.condition(forest.floors)

@@ -5,20 +5,12 @@ from jaxtyping import Float, Int
 from torch import Tensor, nn
 from torch.nn.functional import leaky_relu, one_hot
 
-from scenekit.nn import PAIR_FEATURES, mlp, pair_features, pooled
+from scenekit.nn import PAIR_FEATURES, POSE_FEATURES, mlp, pair_features, pooled, pose_features
 from scenekit.vocabulary import Vocabulary
 from scenekit_hgn.batches import Forest
 from scenekit_hgn.config import Config
 
 ROUNDS = 2
-POSE_FEATURES = 8
-
-
-def pose_features(boxes: Float[Tensor, "*boxes 7"]) -> Float[Tensor, "*boxes 8"]:
-    yaw = boxes[..., 6:]
-    return torch.cat(
-        [boxes[..., :2] / 2, boxes[..., 2:3] - 0.7, (boxes[..., 3:6] + 0.1).log(), yaw.cos(), yaw.sin()], -1
-    )
 
 
 def region_labels(vocabulary: Vocabulary) -> Int[Tensor, " categories"]:

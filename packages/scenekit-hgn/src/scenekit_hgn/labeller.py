@@ -7,8 +7,8 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from scenekit.nn import mlp, pair_features
-from scenekit_hgn.batches import Floors, Forest
-from scenekit_hgn.walls import PairMessages
+from scenekit.nn.placing import Floors, PairMessages
+from scenekit_hgn.batches import Forest
 
 _WIDTH, _INNER = 64, 32
 _EVERY = 3

@@ -12,10 +12,11 @@ from scenekit.geometry import boxes as bx
 from scenekit.geometry.shell import Shell
 from scenekit.layout import Layout, Request
 from scenekit.nn import FlowPrior, kl_from_unit_normal
+from scenekit.nn.placing import Floors, WallEncoder
 from scenekit.scene import Scene
 from scenekit.training import LayoutNetwork
 from scenekit.vocabulary import Vocabulary
-from scenekit_hgn.batches import Floors, Forest
+from scenekit_hgn.batches import Forest
 from scenekit_hgn.config import CHILDREN, PAPER, Config
 from scenekit_hgn.encoder import Encoder
 from scenekit_hgn.floor_net import FloorNet
@@ -25,7 +26,6 @@ from scenekit_hgn.sequential import Growth, SequentialDecoder, Unrolled
 from scenekit_hgn.shape_stage import ShapeStage, shape_vocabulary
 from scenekit_hgn.slots import SlotDecoder
 from scenekit_hgn.trees import Tree, tree_of
-from scenekit_hgn.walls import WallEncoder
 
 if TYPE_CHECKING:
     from scenekit.refinement import Guard

@@ -7,11 +7,11 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from scenekit.geometry import boxes as bx
-from scenekit.geometry.boxes import WIDTH, YAW, Boxes
+from scenekit.geometry.boxes import Boxes
 from scenekit.geometry.shell import Shell
-from scenekit.geometry.walls import walls_behind
 from scenekit.scene import Piece, Scene
 from scenekit.structure import hierarchy_of
+from scenekit.structure.anchors import find_twins, mirrors, nearest_walls
 from scenekit.structure.edges import TRANSLATION, find_edges
 from scenekit.structure.hyper_edges import HYPER_EDGE_KINDS, Members
 from scenekit.structure.leaders import NO_LEADER, find_leaders
@@ -119,15 +119,11 @@ def tree_of(
         hyper_kind[members], hyper_edge[members] = HYPER_EDGE_KINDS.index(kind) + 1, index
 
     boxes, category, earlier = boxes[order], category[order], np.tri(len(order), k=-1, dtype=bool)
-    leader, wall = find_leaders(boxes, vocabulary.trait_table()[category], walls, earlier), _nearest_walls(boxes, walls)
+    leader, wall = find_leaders(boxes, vocabulary.trait_table()[category], walls, earlier), nearest_walls(boxes, walls)
     if missing and leader[-1] == NO_LEADER:
         # A missing bed or table is best found from the pieces that stood round it.
         gaps = bx.surface_gaps(boxes)[-1, :-1].clip(0.1) + 0.02 * bx.areas(boxes[:-1]) + bx.bottoms(boxes[:-1])
         leader[-1] = gaps.argmin() if gaps.min() < 0.25 else NO_LEADER
-    anchors = np.where((leader == NO_LEADER)[:, None], walls[wall], boxes[leader])
-    candidates = symmetric[np.ix_(order, order)] & earlier
-    # Of the pieces that it mirrors about its anchor, or failing that of all its equals, the twin is the latest.
-    preference = 2 * _mirrors(anchors[:, None], boxes[:, None], boxes) + np.arange(len(order)) / len(order)
     return Tree(
         scene=scene,
         pieces=[scene.objects[index] for index in given],
@@ -143,7 +139,9 @@ def tree_of(
         hyper_edge=hyper_edge[order],
         leader=leader,
         wall=wall,
-        twin=np.where(candidates.any(axis=1), np.where(candidates, preference, -1).argmax(axis=1), NONE),
+        twin=find_twins(
+            boxes, np.where((leader == NO_LEADER)[:, None], walls[wall], boxes[leader]), symmetric[np.ix_(order, order)]
+        ),
     )
 
 
@@ -163,25 +161,11 @@ def within_slots(regions: list[Members], boxes: Boxes) -> list[Members]:
     return [np.array(group) for group in groups]
 
 
-def _mirrors(frames: Boxes, a: Boxes, b: Boxes) -> np.ndarray:
-    """Whether two boxes are each other's image in the frame's axes or its centre."""
-    offsets = np.abs(bx.points_in_frame(frames, a[..., :2])) - np.abs(bx.points_in_frame(frames, b[..., :2]))
-    return np.abs(offsets).max(axis=-1) < 0.08
-
-
 def _in_order(
     region: Members, boxes: Boxes, category: np.ndarray, symmetric: np.ndarray, ties: np.ndarray
 ) -> list[int]:
     """A region's other members, the most important first, and each followed by its images about the key."""
     rest = sorted(region[1:], key=lambda i: (category[i], ties[i]))
-    images = symmetric[np.ix_(rest, rest)] & _mirrors(boxes[region[0]], boxes[rest, None], boxes[rest])
+    images = symmetric[np.ix_(rest, rest)] & mirrors(boxes[region[0]], boxes[rest, None], boxes[rest])
     first_image = (images | np.eye(len(rest), dtype=bool)).argmax(axis=1) if rest else []
     return [rest[i] for i in np.argsort(first_image, stable=True)]
-
-
-def _nearest_walls(boxes: Boxes, walls: Boxes) -> np.ndarray:
-    """The wall at each piece's back if that is close, and otherwise the nearest, with a liking for long walls."""
-    behind, gap, askew = walls_behind(walls, boxes)
-    cost = bx.point_distances(walls, boxes[:, None, :2]) - 0.3 * np.minimum(walls[:, WIDTH], 2.0)
-    cost -= 0.5 * (np.abs(bx.wrapped(boxes[:, None, YAW] - walls[:, YAW])) < 0.1)
-    return np.where((gap < 0.6) & (np.abs(askew) < 0.1), behind, cost.argmin(axis=1))

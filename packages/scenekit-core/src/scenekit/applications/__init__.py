@@ -4,5 +4,6 @@ from scenekit.applications.completing import complete
 from scenekit.applications.editing import edit
 from scenekit.applications.encoding import interpolate, reconstruct
 from scenekit.applications.labelling import generate_from_boxes
+from scenekit.applications.manipulating import edit_at_random, edit_graph
 
-__all__ = ["complete", "edit", "generate_from_boxes", "interpolate", "reconstruct"]
+__all__ = ["complete", "edit", "edit_at_random", "edit_graph", "generate_from_boxes", "interpolate", "reconstruct"]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from scenekit.applications.inputs import batches, checked
-from scenekit.furnishing import Furnisher
+from scenekit.furnishing import Furnisher, Job
 from scenekit.methods import Method, as_method
 from scenekit.scene import Scene
 from scenekit.shapes import Backend, ShapeBuilder, backend_of
@@ -23,12 +23,12 @@ def complete(
 
     New pieces get shapes from `shapes`, or else from the back end that made the given ones'.
     """
-    loaded, method = load(scenes), as_method(method)
+    loaded, method = load(scenes), as_method(method, "complete")
     plans = [checked(s, method, room_type, place_of(scenes, s, len(loaded) > 1), all_known=False) for s in loaded]
     furnisher, done = Furnisher(method, seed, refine, completing=True), []
     builders = {name: ShapeBuilder(shapes or name, method) for name in set(map(backend_of, plans))}
     for batch in batches(plans):
-        for (_, plan), (scene, hints) in zip(batch, furnisher.furnish(batch), strict=True):
+        for (_, plan), (scene, hints) in zip(batch, furnisher.furnish([Job(*each) for each in batch]), strict=True):
             looks = {(piece.category, piece.size): piece.shape for piece in plan.objects}
             added = [
                 p.model_copy(update={"shape": looks.get((p.category, p.size))})

@@ -43,12 +43,12 @@ def edit(
     old = one_scene(scene)
     where = place_of(scene, old)
     if not (move or turn or resize or reshape):
-        raise SceneKitError("nothing to do: give --move, --turn, --resize or --reshape")
+        raise SceneKitError("nothing to do: give --move, --turn, --resize, --reshape or --graph")
     ids = [piece.id for piece in old.objects]
     if reshape or any(name not in ids for name in resize or ()):
         old = with_shapes(old)
     edits = _edits(old, move or {}, turn or {}, resize or {}, reshape or {}, where)
-    method = as_method(method)
+    method = as_method(method, "edit")
     seen = checked(old, method, room_type, where, all_known=False)
     known = seen.changed(objects=tuple(p for p in seen.objects if p.category in method.vocabulary.categories))
     named = {*edits.boxes, *edits.parts, *edits.shapes, *filter(None, edits.shapes.values())}

@@ -31,7 +31,7 @@ def reconstruct(
     With `room_code_only`, the decoder gets the floor and one code for the whole room, and no codes for regions or
     pieces. If `method` is a shape back end or its run, it is the pieces' shapes that are encoded and decoded.
     """
-    loaded, method = load(scenes), as_method(method)
+    loaded, method = load(scenes), as_method(method, "reconstruct")
     if method.is_shape_backend:
         with method.running() as shaper:
             return shaper.reconstruct_shapes(loaded, refine)
@@ -68,7 +68,7 @@ def interpolate(
     """
     if not 2 <= steps <= MOST_STEPS:
         raise SceneKitError(f"--steps must be from 2 to {MOST_STEPS}, not {steps}")
-    ends, method = [(source, one_scene(source)) for source in (start, end)], as_method(method)
+    ends, method = [(source, one_scene(source)) for source in (start, end)], as_method(method, "interpolate")
     first, last = (checked(scene, method, room_type, place_of(source, scene), all_known=True) for source, scene in ends)
     shares = np.linspace(0, 1, steps)
     rooms, frames = morphed(first.room, last.room, shares)

@@ -32,7 +32,7 @@ def generate_from_boxes(
         if isinstance(boxes, str | Path) and Path(boxes).exists()
         else load(boxes)
     )
-    method = as_method(method)
+    method = as_method(method, "label")
     build, done = ShapeBuilder(shapes, method), list[Scene]()
     for given in loaded:
         where = place_of(boxes, given, len(loaded) > 1)

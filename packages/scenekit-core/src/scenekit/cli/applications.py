@@ -85,10 +85,25 @@ def _numbers_by_name(_: click.Context, option: click.Parameter, assignments: tup
     "--resize", metavar="ID[/PART]=W,D,H", multiple=True, callback=_numbers_by_name, help="A new size, in metres."
 )
 @click.option("--reshape", metavar="ID[=OTHER]", multiple=True, help="Give it a new shape, or another piece's.")
+@click.option("--graph", metavar="GRAPH", help="The room's graph as it should be now.")
+@click.option("--random", "kind", type=click.Choice(["change", "addition"]), help="Edit each scene's graph at random.")
+@click.option("-n", type=click.IntRange(1), default=1, help="With --random: answers to each edit.")
+@click.option("--refine/--no-refine", default=True, help="For a graph: --no-refine shows the network alone.")
 @seed_option
 @_shared
-def edit(scene: str, out: str, turn: dict[str, list[float]], reshape: tuple[str, ...], **options: Any) -> None:
-    """Change pieces or parts of SCENE. Related pieces follow, and the others stay."""
-    turns = {name: math.radians(degrees) for name, (degrees,) in turn.items()}
-    shapes = {name: other or None for name, _, other in (each.partition("=") for each in reshape)}
-    write(out=_writable(out), scenes=[scenekit.edit(scene, turn=turns, reshape=shapes, **options)])
+def edit(scene: str, out: str, graph: str | None, kind: str | None, n: int, refine: bool, **options: Any) -> None:
+    """Change pieces or parts of SCENE, so that related pieces follow; or change its graph. The others stay."""
+    out, by_hand = _writable(out), {name: options.pop(name) for name in ("move", "turn", "resize", "reshape")}
+    if bool(graph) + bool(kind) + any(by_hand.values()) > 1:
+        raise click.UsageError("give --graph, --random, or changes to pieces, but only one of these")
+    if kind:
+        return write(
+            scenekit.edit_at_random(scene, kind, options["method"], n=n, seed=options["seed"], refine=refine), out
+        )
+    if graph:
+        return write([scenekit.edit_graph(scene, graph, refine=refine, **options)], out)
+    by_hand["turn"] = {name: math.radians(degrees) for name, (degrees,) in by_hand["turn"].items()}
+    by_hand["reshape"] = {
+        name: other or None for name, _, other in (each.partition("=") for each in by_hand["reshape"])
+    }
+    write([scenekit.edit(scene, **by_hand, **options)], out)

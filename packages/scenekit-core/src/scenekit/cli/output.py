@@ -1,6 +1,6 @@
-"""Options and reporting that the commands which write rooms share."""
+"""Options and reporting that commands share."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,33 @@ shapes_option = click.option("--shapes", metavar="BACKEND|RUN|none", help="What 
 refine_option = click.option("--refine/--no-refine", default=True, help="--no-refine shows the network alone.")
 room_type_option = click.option("--room-type", help="Such as bedroom. It overrides the file's.")
 seed_option = click.option("--seed", default=0)
+
+
+def comma_list(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else list(dict.fromkeys(filter(None, map(str.strip, text.split(",")))))
+
+
+def assignments(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> dict[str, str]:
+    for text in texts:
+        if "=" not in text:
+            raise click.BadParameter(f"{text!r} is not {option.metavar}")
+    return {key.strip(): value for key, _, value in (text.partition("=") for text in texts)}
+
+
+weights_option = click.option(
+    "--weights", metavar="NAME=FOLDER", multiple=True, callback=assignments, help="Other weights for a learned metric."
+)
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*map(str, row))
+    Console(markup=False, highlight=False, emoji=False).print(table)
 
 
 def report(files: list[Path], notes: list[str], rooms: int, pieces: int) -> None:

@@ -1,24 +1,15 @@
 """The commands that only print."""
 
 import json
-from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from typing import Any
 
 import click
 
 import scenekit
+from scenekit.cli.output import comma_list, print_table, seed_option, weights_option
 
 _json = click.option("--json", "as_json", is_flag=True, help="Print only JSON.")
-
-
-def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-
-    table = Table(*columns, box=box.SIMPLE_HEAD)
-    for row in rows:
-        table.add_row(*map(str, row))
-    Console(markup=False, highlight=False, emoji=False).print(table)
 
 
 @click.command()
@@ -38,7 +29,7 @@ def plugins(as_json: bool) -> None:
         return click.echo(json.dumps(offers | {"broken": registry.broken}, indent=1))
     shown = {kind: each for kind, each in offers.items() if kind != "commands"}
     shown["commands"] = [offer for offer in offers["commands"] if offer["plugin"] != "core"]
-    _table(
+    print_table(
         ("kind", "name", "plugin", "description"), ((kind, *offer.values()) for kind in shown for offer in shown[kind])
     )
     for name, reason in registry.broken.items():
@@ -46,6 +37,34 @@ def plugins(as_json: bool) -> None:
     for name, extra in EXTRAS.items():
         if name not in registry.trainable(name).specs and extra not in registry.broken:
             click.echo(f"For {name!r}, run {install_command(extra)}")
+
+
+@click.command()
+@click.argument("scenes")
+@click.option("--real", metavar="SCENES", help="Real rooms to compare with.")
+@click.option("--train", metavar="SCENES", help="The rooms that the method learned from.")
+@click.option("--metrics", metavar="A,B|all", callback=comma_list, help="[default: the quick ones that apply]")
+@weights_option
+@seed_option
+@_json
+def evaluate(scenes: str, as_json: bool, **options: Any) -> None:
+    """Measure SCENES. `scenekit plugins` states each metric's rule."""
+    found = scenekit.evaluate(scenes, **options)
+    if as_json:
+        return click.echo(json.dumps({name: asdict(each) for name, each in found.items()}, indent=1))
+    print_table(
+        ("metric", "value", "95% interval", "samples", "better"),
+        (
+            (
+                name,
+                "missing" if each.value is None else f"{each.value:.3f}",
+                each.missing or ("" if each.low is None else f"{each.low:.3f} to {each.high:.3f}"),
+                each.samples,
+                scenekit.plugins().metrics[name.partition(".")[0]].better.replace("real", "as real"),
+            )
+            for name, each in found.items()
+        ),
+    )
 
 
 @click.group()
@@ -63,9 +82,9 @@ def info(source: str, as_json: bool) -> None:
         return click.echo(json.dumps(found, indent=1))
     figures = {key.replace("_", " "): value for key, value in found.items() if not isinstance(value, dict)}
     figures["floor area"] = "{least} to {most} m², median {median}".format(**found["area"])
-    _table(("figure", "value"), (figures | {k: v for k, v in found["metrics"].items() if v is not None}).items())
-    _table(("room type", "rooms"), found["room_types"].items())
-    _table(("category", "objects"), found["categories"].items())
+    print_table(("figure", "value"), (figures | {k: v for k, v in found["metrics"].items() if v is not None}).items())
+    print_table(("room type", "rooms"), found["room_types"].items())
+    print_table(("category", "objects"), found["categories"].items())
 
 
 @click.command()

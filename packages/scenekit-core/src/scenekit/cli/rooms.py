@@ -1,12 +1,20 @@
 """The commands that write rooms."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 import scenekit
-from scenekit.cli.output import out_option, refine_option, report, room_type_option, seed_option, shapes_option, write
+from scenekit.cli.output import (
+    comma_list,
+    out_option,
+    refine_option,
+    report,
+    room_type_option,
+    seed_option,
+    shapes_option,
+    write,
+)
 
 
 @click.command()
@@ -21,7 +29,11 @@ def demo(out: str, seed: int) -> None:
 @click.command()
 @click.argument("method", required=False, metavar="[METHOD|RUN]")
 @click.option("--floor", metavar="4x3.5|PLAN", help="A size in metres, or a plan in JSON or YAML.")
+@click.option(
+    "--graph", metavar="GRAPH", help="The pieces and their relations, in JSON or YAML; with or without --floor."
+)
 @click.option("--like", metavar="SCENES", help="Furnish the empty room of each of these scenes.")
+@click.option("--given", metavar="floor,graph,objects", default="", callback=comma_list, help="What else --like shows.")
 @click.option("--boxes", metavar="SCENES", help="Furnish boxes that have no categories.")
 @room_type_option
 @click.option("-n", type=click.IntRange(1), default=1, help="Rooms for each floor.")
@@ -33,7 +45,7 @@ def demo(out: str, seed: int) -> None:
 @shapes_option
 @out_option
 def generate(method: str | None, out: str, shapes: str | None, boxes: str | None, **options: Any) -> None:
-    """Furnish floors with a method's shipped weights, or with a run folder.
+    """Furnish floors or graphs with a method's shipped weights, or with a run folder.
 
     Shapes are procedural unless --shapes says otherwise; .jsonl has none unless asked.
     """
@@ -45,8 +57,8 @@ def generate(method: str | None, out: str, shapes: str | None, boxes: str | None
         shapes = DEFAULT
     if boxes is None:
         return write(scenekit.generate_stream(method, shapes=shapes, **options), out)
-    if options["floor"] or options["like"]:
-        raise click.UsageError("--boxes brings its own floor; leave out --floor and --like")
+    if options["floor"] or options["like"] or options["graph"]:
+        raise click.UsageError("--boxes brings its own floor; leave out --floor, --graph and --like")
     chosen = {name: options[name] for name in ("room_type", "n", "seed", "refine")}
     write(
         scenekit.generate_from_boxes(boxes, scenekit.load_method(method, options["device"]), shapes=shapes, **chosen),
@@ -74,6 +86,8 @@ def export(scenes: str, out: str, shapes: str | None, seed: int | None, structur
     loaded = scenekit.load(scenes)
     rooms = iter(loaded)
     if shapes or seed is not None:
-        backend = scenekit.load_method(Path(shapes)) if shapes and Path(shapes, "run.json").is_file() else shapes
+        from scenekit.shapes import resolved
+
+        backend = resolved(shapes) if shapes else None
         rooms = (scenekit.with_shapes(scene, backend, seed) for scene in rooms)
     write(map(scenekit.detect_structure, rooms) if structure else rooms, out, len(loaded), notes=False)

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from scenekit.datasets.recognition import PARTNET_TREES
-from scenekit.datasets.shape_sets import Z_UP, category_of, placing, read_all
+from scenekit.datasets.shape_sets import Z_UP, category_of, placing
+from scenekit.datasets.tally import read_all
 from scenekit.documents import read_document
 from scenekit.errors import SceneKitError
 from scenekit.geometry import oriented

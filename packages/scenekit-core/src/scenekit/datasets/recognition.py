@@ -1,10 +1,13 @@
 """Telling data sets apart by their contents, with nothing heavy imported."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 PARTNET_TREES = ("result_after_merging.json", "result.json")
+SCAN_MESH, SCAN_LABELS = "labels.instances.annotated.v2.ply", "semseg.v2.json"
+MODELS = (".glb", ".gltf", ".obj", ".ply", ".stl")
 
 
 def is_partnet(source: str) -> bool:
@@ -29,3 +32,48 @@ def is_structurenet(source: str) -> bool:
             if re.search(rb'"box"\s*:\s*\[', start) and b'"label"' in start and b'"floor"' not in start:
                 return True
     return False
+
+
+def graph_files(path: Path) -> list[Path]:
+    """3DSSG's or SG-FRONT's files of graphs. In a folder, whole-scan graphs count only where there are no others."""
+    files = sorted(path.glob("relationships*.json")) if path.is_dir() else [path]
+    found = []
+    for file in files:
+        if file.suffix.lower() == ".json" and file.is_file():
+            with file.open("rb") as stream:
+                found += [file] * bool(re.match(rb'.{0,200}"scans"\s*:\s*\[', stream.read(400), re.DOTALL))
+    return [file for file in found if "merged" not in file.name and file.name != "relationships.json"] or found
+
+
+def is_scene_graphs(source: str) -> bool:
+    return bool(graph_files(Path(source)))
+
+
+def is_scans(source: str) -> bool:
+    """A scan's folder, or a folder of them."""
+    path = Path(source)
+    return path.is_dir() and any((folder / SCAN_MESH).is_file() for folder in (path, *islice(path.iterdir(), 200)))
+
+
+def model_files(folder: Path) -> Iterator[Path]:
+    """Models in folders that are named for their categories."""
+    for category in sorted(each for each in folder.iterdir() if each.is_dir() and not each.name.startswith(".")):
+        files = (file for pattern in ("*", "*/*") for file in sorted(category.glob(pattern)))
+        yield from (file for file in files if file.suffix.lower() in MODELS and not file.name.startswith("."))
+
+
+def is_models(source: str) -> bool:
+    """A folder that holds models, and no scene files beside them."""
+    path = Path(source)
+    return (
+        path.is_dir()
+        and any(model_files(path))
+        and not any(
+            file for kind in ("jsonl", "json") for file in islice(path.rglob(f"*.{kind}"), 20) if _holds_scenes(file)
+        )
+    )
+
+
+def _holds_scenes(file: Path) -> bool:
+    with file.open("rb") as stream:
+        return b'"floor"' in stream.read(2000)

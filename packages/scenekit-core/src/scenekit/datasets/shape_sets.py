@@ -1,17 +1,7 @@
-"""What PartNet's and StructureNet's files share: their frame, their categories, and reporting what was skipped."""
-
-import logging
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+"""What PartNet's and StructureNet's files share: their frame and their categories."""
 
 import numpy as np
 from jaxtyping import Float
-
-from scenekit.errors import SceneKitError
-from scenekit.scene import Scene
-
-log = logging.getLogger(__name__)
 
 Z_UP = np.array([(1.0, 0, 0), (0, 0, -1), (0, 1, 0)])
 """From y up and facing +z, to z up and facing -y."""
@@ -44,26 +34,3 @@ def placing(category: str, points: Float[np.ndarray, "points 3"]) -> tuple[Float
     if not (np.isfinite(points).all() and (high > low).any()):
         raise ValueError("no extent")
     return (low + high) / 2, _KINDS.get(category, (1.0,))[0] / float(np.linalg.norm(high - low))
-
-
-def read_all(source: str, paths: Iterable[Path], read: Callable[[Path, Counter[str]], Scene]) -> Iterator[Scene]:
-    """Each shape that can be read. What cannot is counted by cause, and reported at the end."""
-    skipped, count, last = Counter[str](), 0, ""
-    for path in paths:
-        try:
-            scene = read(path, skipped)
-        except (SceneKitError, ValueError, KeyError, TypeError, IndexError, AttributeError) as error:
-            skipped["shapes that cannot be read"] += 1
-            last = f": {error}" if isinstance(error, SceneKitError) else f": {path.name} is not a whole part tree"
-            continue
-        count += 1
-        yield scene
-    if not count:
-        raise SceneKitError(f"{source}: holds no shape that can be read{last}")
-    if skipped:
-        log.warning(
-            "%s: read %d shapes, and skipped %s",
-            source,
-            count,
-            ", ".join(f"{cause}: {n}" for cause, n in skipped.items()),
-        )

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from scenekit.datasets.shape_sets import Z_UP, category_of, placing, read_all
+from scenekit.datasets.shape_sets import Z_UP, category_of, placing
+from scenekit.datasets.tally import read_all
 from scenekit.documents import read_document
 from scenekit.geometry import oriented
 from scenekit.part_trees import box_fields, parent_part, shape_scene

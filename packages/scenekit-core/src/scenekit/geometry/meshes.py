@@ -74,6 +74,23 @@ def cuboid(size: ArrayLike) -> Mesh:
     return loft(np.array([[(x, y, z) for x, y in ring] for z in (-1, 1)]) * np.asarray(size) / 2)
 
 
+def grid_square(cells: int) -> Mesh:
+    """The square ±1 at z = 0, facing up, cut into `cells` by `cells`."""
+    steps, index = np.linspace(-1, 1, cells + 1), np.arange((cells + 1) ** 2).reshape(cells + 1, -1)
+    a, b, c, d = index[:-1, :-1], index[:-1, 1:], index[1:, 1:], index[1:, :-1]
+    vertices = np.stack([*np.meshgrid(steps, steps), np.zeros(index.shape)], axis=-1).reshape(-1, 3)
+    return Mesh(vertices, np.stack([a, b, c, a, c, d], axis=-1).reshape(-1, 3))
+
+
+def grid_cube(cells: int) -> Mesh:
+    """The closed cube ±1, with each side cut into `cells` by `cells`."""
+    top = grid_square(cells).moved((0, 0, 1))
+    turns = [np.roll(np.diag([1, sign, sign]), axis, axis=1) for axis in range(3) for sign in (1, -1)]
+    sides = joined([Mesh(top.vertices @ turn, top.faces) for turn in turns])
+    vertices, index = np.unique(sides.vertices.round(9) + 0.0, axis=0, return_inverse=True)
+    return Mesh(vertices, index.ravel()[sides.faces])
+
+
 def triangulated(outline: Float[np.ndarray, "corners 2"]) -> Int[np.ndarray, "triangles 3"]:
     """A simple polygon's triangles, in the winding of a counter-clockwise outline."""
     ends = np.array([len(outline)], dtype=np.uint32)

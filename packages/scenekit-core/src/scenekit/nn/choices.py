@@ -47,7 +47,7 @@ class Sampler:
         given: Mapping[str, Tensor] | None = None,
         plain: Container[str] = (),
     ) -> None:
-        """Values that are `given` by name are not drawn, and the temperature leaves those in `plain` alone."""
+        """Values that are `given` by name replace the draws, unless NaN. The temperature skips those in `plain`."""
         self.plain = plain
         self.rngs, self.repeats, self.temperature, self.given = rngs, repeats, temperature, given or {}
         self._noise = torch.zeros(0, 0)
@@ -67,8 +67,8 @@ class Sampler:
         return (below < self._uniform(1, logits).clamp(1e-6, 1 - 1e-6) * below[:, -1:]).sum(dim=-1)
 
     def value(self, name: str, mixture: Mixture) -> Tensor:
-        if name in self.given:
-            return self.given[name].repeat_interleave(self.repeats, dim=0)
+        given = self.given[name].repeat_interleave(self.repeats, dim=0) if name in self.given else None
         component, means = self.option(name, mixture.logits), mixture.means[:, 0]
         quantiles = self._uniform(means.shape[1], means) if self.temperature else torch.full_like(means, 0.5)
-        return mixture.value(component, quantiles)
+        drawn = mixture.value(component, quantiles)
+        return drawn if given is None else torch.where(given.isnan(), drawn, given)

@@ -6,6 +6,7 @@ from torch import Tensor
 
 Boxes = Float[Tensor, "*boxes 7"]
 PAIR_FEATURES = 18
+POSE_FEATURES = 8
 
 
 def in_frame(frames: Boxes, boxes: Boxes) -> Float[Tensor, "*boxes 3"]:
@@ -47,3 +48,10 @@ def pair_features(frames: Boxes, boxes: Boxes) -> Float[Tensor, "*boxes features
     fine = torch.stack([3 * x, 3 * y, 3 * gap_x, 3 * gap_y, 3 * gap_z, x / (half_width + 0.1)], -1)
     rest = torch.stack([yaw.cos(), yaw.sin(), 2 * near, 2 * near * fine[..., 5].clamp(-1, 1)], -1)
     return torch.cat([lengths * (1 + 0.25 * lengths.abs()).reciprocal(), fine.tanh(), rest], dim=-1)
+
+
+def pose_features(boxes: Float[Tensor, "*boxes 7"]) -> Float[Tensor, "*boxes 8"]:
+    yaw = boxes[..., 6:]
+    return torch.cat(
+        [boxes[..., :2] / 2, boxes[..., 2:3] - 0.7, (boxes[..., 3:6] + 0.1).log(), yaw.cos(), yaw.sin()], -1
+    )

@@ -11,6 +11,7 @@ from scenekit.geometry.boxes import HEIGHT, WIDTH, YAW, Boxes, Mask, Z
 from scenekit.geometry.walls import walls_behind
 from scenekit.refinement.space import ON_WALL, TOUCHING, Space
 from scenekit.refinement.walkways import Walkways
+from scenekit.relations import Links, holding
 from scenekit.structure.leaders import NO_LEADER, find_leaders, find_supports
 from scenekit.traits import TraitTable
 
@@ -29,18 +30,23 @@ class Arrangement:
     backed: Mask
     """It had its back on a wall, and must keep it on one."""
     present: Mask
+    links: Links
+    required: Mask
 
     @classmethod
-    def of(cls, space: Space, boxes: Boxes, traits: TraitTable, locked: Mask) -> "Arrangement":
+    def of(
+        cls, space: Space, boxes: Boxes, traits: TraitTable, locked: Mask, links: Links, required: Mask
+    ) -> "Arrangement":
         """Put each piece at its proper height and find the groups. A small thing with nothing under it is left out."""
         boxes, afloat = _settled(space, boxes, traits, locked)
+        afloat &= ~required
         rank = np.argsort(np.lexsort((-bx.areas(boxes), -traits["importance"], bx.bottoms(boxes).round(1))))
         leader = find_leaders(boxes, traits, space.walls, (rank[:, None] > rank) & ~locked[:, None] & ~afloat)
         rides = (leader != NO_LEADER) & find_supports(boxes)[np.arange(len(boxes)), leader]
         boxes = _brought_inside(space, boxes, traits, locked, leader)
         mounted = (bx.bottoms(boxes) > 0.1) & ~traits["hangs"]
         backed = (traits["backs_wall"] | mounted) & space.backed(boxes) & ~rides
-        return cls(space, boxes, traits, locked, leader, rides, backed, ~afloat)
+        return cls(space, boxes, traits, locked, leader, rides, backed, ~afloat, links, required)
 
     def group(self, index: int) -> Mask:
         """A piece, its followers, and theirs."""
@@ -48,6 +54,14 @@ class Arrangement:
 
     def having(self, present: Mask) -> "Arrangement":
         return replace(self, present=present)
+
+    def unmet(self) -> Mask:
+        """For each link, whether it fails or has lost an end."""
+        return ~(holding(self.links, self.boxes) & self.present[self.links[:, ::2]].all(axis=1))
+
+    def freed(self, index: int) -> "Arrangement":
+        """With a piece that no longer follows a leader."""
+        return replace(self, leader=np.where(np.arange(len(self.leader)) == index, NO_LEADER, self.leader))
 
     def walkways(self) -> Walkways:
         return Walkways(self.space, self.boxes, self.traits)

@@ -45,7 +45,11 @@ def unwatched(a: Boxes, a_traits: TraitTable, b: Boxes, b_traits: TraitTable) ->
     return pairs.any(axis=-1) & ~(pairs & opposite).any(axis=-1)
 
 
-def out_of_place(boxes: Boxes, traits: TraitTable) -> Mask:
-    """In one room: a TV stand that no sofa faces, and a table or a desk with no seat at it."""
+def out_of_place(boxes: Boxes, traits: TraitTable, seats: bool = True) -> Mask:
+    """In one room: a TV stand that no sofa faces, and a table or a desk with no seat at it.
+
+    Without `seats`, there may be none to be had, and a bare table is then no fault.
+    """
     seated = (traits["tucks_under"] & (bx.penetrations(boxes[:, None], boxes) > -0.4)).any(axis=1)
+    seated |= not (seats or traits["tucks_under"].any())
     return unwatched(boxes[:, None], traits[:, None], boxes, traits) | (traits["knee_room"] & ~seated)

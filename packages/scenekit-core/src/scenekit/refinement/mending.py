@@ -8,9 +8,12 @@ from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import Boxes, Mask
 from scenekit.refinement.arrangement import Arrangement
 from scenekit.refinement.nudging import nudged
+from scenekit.refinement.relating import related, sized, swapped
 from scenekit.refinement.relocation import relocations
 from scenekit.refinement.space import Space, overlaps
 from scenekit.refinement.walkways import Walkways, approaches, in_the_way
+from scenekit.refinement.wishes import Wishes
+from scenekit.relations import OF_SIZE, holding
 from scenekit.structure.leaders import NO_LEADER
 from scenekit.traits import TraitTable
 
@@ -26,22 +29,73 @@ class Mended:
     blocked: Mask
     """Kept, but with no walkway to it."""
     blocked_doors: Mask
+    stuck: Mask
+    """Required, and so kept although no place was found for it."""
 
 
 def mend(
-    space: Space, boxes: Boxes, traits: TraitTable, locked: Mask, drop_blocked: bool = False, onto_walls: bool = False
+    space: Space,
+    boxes: Boxes,
+    traits: TraitTable,
+    locked: Mask,
+    drop_blocked: bool = False,
+    onto_walls: bool = False,
+    wishes: Wishes | None = None,
 ) -> Mended:
     """A layout with nothing outside, colliding or before a door, unless it is locked.
 
     A piece that blocks the way to a more important one may be dropped; with `drop_blocked`, so may a piece that cannot
     itself be reached.
     """
-    if not len(boxes):
-        return Mended(boxes, locked, locked, np.zeros(len(space.doors), dtype=bool))
-    start = Arrangement.of(space, boxes, traits, locked)
+    none = np.zeros(len(boxes), dtype=bool)
+    if not len(boxes) or not space.has_walls:
+        boxes = related(boxes, wishes.links, locked, wishes.ranges, wishes.urgency) if wishes else boxes
+        return Mended(boxes, ~none, none, np.zeros(len(space.doors), dtype=bool), none)
+    links, required = (wishes.links, wishes.required) if wishes else (np.zeros((0, 3), dtype=int), none)
+    if wishes and not holding(links, boxes).all():
+        boxes = sized(swapped(boxes, links, wishes.kinds, locked), links, locked, wishes.ranges, traits["hangs"])
+    start = Arrangement.of(space, boxes, traits, locked, links, required)
     plan = _readmitted(_parted(_onto_walls(start) if onto_walls else start), start.present)
+    if wishes:
+        plan = _related(_with_required(plan, wishes))
     plan, blocked, doors = _cleared(plan, drop_blocked)
-    return Mended(plan.boxes, plan.present, blocked, doors)
+    return Mended(plan.boxes, plan.present | required, blocked, doors, required & ~plan.present)
+
+
+def _with_required(plan: Arrangement, wishes: Wishes) -> Arrangement:
+    """A required piece that is still out may leave its leader, then shrink, and at last stand away from the walls."""
+    for index in np.argsort(-_rank(plan)):
+        if plan.present[index] or not plan.required[index]:
+            continue
+        boxes, traits, own = plan.boxes.copy(), plan.traits.copy(), np.arange(len(plan.boxes)) == index
+        boxes[index, bx.WIDTH : bx.HEIGHT] = np.minimum(wishes.ranges[index, 0], boxes[index, bx.WIDTH : bx.YAW])[:2]
+        traits["needs_wall"][index] = False
+        free = plan.freed(index)
+        for trial in (free, replace(free, boxes=boxes), replace(free, traits=traits, backed=plan.backed & ~own)):
+            if placed := next(relocations(trial, index, tries=1), None):
+                plan = placed
+                break
+    return plan
+
+
+def _related(plan: Arrangement) -> Arrangement:
+    """For each relation that fails, move one of its ends, the less important first, if more relations then hold."""
+    rank, unmet = _rank(plan), plan.unmet()
+    for link in np.flatnonzero(unmet & ~OF_SIZE[plan.links[:, 1]]):
+        ends = sorted(
+            (end for end in plan.links[link, ::2] if plan.present[end] and not plan.locked[end]), key=rank.take
+        )
+        starts = [(plan, end) for end in ends]
+        starts += [(plan.freed(end), end) for end in ends if plan.leader[end] != NO_LEADER and not plan.rides[end]]
+        trials = (
+            _readmitted(moved, plan.present)
+            for start, end in starts * int(unmet[link])
+            for moved in relocations(start.having(plan.present & ~start.group(end)), end, tries=1)
+        )
+        better = (t for t in trials if t.unmet().sum() < unmet.sum() and (t.present >= plan.present).all())
+        plan = next(better, plan)
+        unmet = plan.unmet()
+    return plan
 
 
 def _onto_walls(start: Arrangement) -> Arrangement:
@@ -57,7 +111,7 @@ def _onto_walls(start: Arrangement) -> Arrangement:
 
 def _rank(plan: Arrangement) -> np.ndarray:
     """0 for the piece that gives way first."""
-    return np.argsort(np.lexsort((bx.areas(plan.boxes), plan.traits["importance"], plan.locked)))
+    return np.argsort(np.lexsort((bx.areas(plan.boxes), plan.traits["importance"], plan.required, plan.locked)))
 
 
 def _with_absent_followers(before: Arrangement, after: Arrangement) -> Arrangement:
@@ -125,7 +179,7 @@ def _cleared(plan: Arrangement, drop_blocked: bool) -> tuple[Arrangement, Mask, 
         if not (blocked.any() or doors.any()):
             return plan, blocked, doors
         better = _widened(plan, blocked, doors) or _rearranged(plan, ways, blocked, doors, drop_blocked)
-        if better is None:
+        if better is None or better.unmet().sum() > plan.unmet().sum():
             return plan, blocked, doors
         plan = better
 
@@ -168,12 +222,14 @@ def _rearranged(
         for moved in relocations(without, index, tries=3):
             moved = moved.having(moved.present & plan.present)
             lost = importance[plan.present & ~moved.present].sum()
+            lost += moved.unmet().sum() > plan.unmet().sum()
             if not lost and _harm(plan, *moved.walkways().blocked(moved.present)) < harm - 1e-9:
                 return moved
         freed = blocked & ~still & ~group
         worthwhile = (doors & ~still_doors).any() or importance[freed].max(initial=0) > importance[index]
         if (
             dropping is None
+            and not plan.required[group].any()
             and importance[index] < KEY_IMPORTANCE
             and (worthwhile or (drop_blocked and blocked[index]))
         ):

@@ -14,10 +14,15 @@ from scenekit.geometry.boxes import Boxes
 from scenekit.geometry.walls import walls_behind
 from scenekit.refinement.arrangement import Arrangement
 from scenekit.refinement.space import TOUCHING, faults, is_flat, solid_part
+from scenekit.relations import CLEAR, OF_SIZE, linearised, slacks
 from scenekit.structure.leaders import NO_LEADER
 
 _STIFF, _RIDER, _FOLLOWER, _LAMP, _OFF_WALL = 1e6, 1e4, 20.0, 2.0, 50.0
 _NEAR = 0.5
+_NEARLY = 0.25
+"""A relation that misses by less is mended by a slide."""
+_RELATED = 0.02
+"""Relations pull harder than groups hold together, and far less hard than walls push."""
 TORN = 0.35
 """How far a follower may be pushed from its place by its leader."""
 
@@ -33,10 +38,14 @@ def nudged(plan: Arrangement, wanted: Wanted | None = None) -> tuple[Arrangement
     leader, backed, rides = local[plan.leader[index]], plan.backed[index], plan.rides[index]
     boxes, conflicts = start.copy(), np.zeros((len(plan.boxes),) * 2, dtype=bool)
     stiffness = None
+    links = plan.links[plan.present[plan.links[:, ::2]].all(axis=1) & ~OF_SIZE[plan.links[:, 1]]]
+    links[:, ::2] = local[links[:, ::2]]
+    slack = slacks(links[:, 1], start[links[:, 0]], start[links[:, 2]])
+    links, nearly = links[slack > -_NEARLY], bool(((slack <= 0) & (slack > -_NEARLY)).any())
     for attempt in range(5):
         misplaced, colliding = faults(space, boxes, traits)
         misplaced, colliding = misplaced & ~locked, colliding & ~(locked[:, None] & locked)
-        if attempt == 4 or not (misplaced.any() or colliding.any() or (wanted and not attempt)):
+        if attempt == 4 or not (misplaced.any() or colliding.any() or ((wanted or nearly) and not attempt)):
             break
         if stiffness is None:
             stiffness = _stiffness(start, traits, leader, backed, rides, locked)
@@ -45,8 +54,12 @@ def nudged(plan: Arrangement, wanted: Wanted | None = None) -> tuple[Arrangement
             owners = local[wanted[0]]
             strips = owners, bx.posed(wanted[1], wanted[1][:, :2] + (boxes - start)[owners, :2], wanted[1][:, bx.YAW])
         rows, needs = _constraints(plan, boxes, traits, backed, rides, locked, strips)
+        if len(links):
+            slopes, values, owner = linearised(links, boxes)
+            rows = np.concatenate([rows, _RELATED * slopes[..., :2].reshape(len(values), -1)])
+            needs = np.concatenate([needs, _RELATED * (CLEAR[links[owner, 1]] / 3 - values)])
         before = (boxes - start)[:, :2].ravel()
-        moves = _least_moves(stiffness, rows, needs + rows @ before) * np.repeat(~locked, 2)
+        moves = least_moves(stiffness, rows, needs + rows @ before) * np.repeat(~locked, 2)
         if attempt and np.abs(moves - before).max() < 1e-3:
             break
         boxes[:, :2] = start[:, :2] + moves.reshape(-1, 2)
@@ -123,7 +136,7 @@ def _near(a: Boxes, b: Boxes) -> Bool[np.ndarray, "a b"]:
     return (bx.penetrations(a[:, None], b) > -_NEAR) & (bx.height_overlaps(a[:, None], b) > TOUCHING)
 
 
-def _least_moves(stiffness: np.ndarray, rows: np.ndarray, needs: np.ndarray) -> np.ndarray:
+def least_moves(stiffness: np.ndarray, rows: np.ndarray, needs: np.ndarray) -> np.ndarray:
     """Newton's method on the penalties of the constraints that are broken, until that set stays the same."""
     active = needs > 0
     for _ in range(16):

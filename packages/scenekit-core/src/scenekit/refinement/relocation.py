@@ -11,9 +11,12 @@ from scenekit.geometry.walls import against_walls
 from scenekit.refinement.arrangement import Arrangement
 from scenekit.refinement.habits import crowding
 from scenekit.refinement.space import TOUCHING, collisions, faults, overlaps
+from scenekit.relations import DIRECTIONS, OF_SIZE, slacks
 from scenekit.structure.leaders import NO_LEADER
 
 _MOST_PLACES = 400
+_BROKEN = 12.0
+"""The cost of a relation that fails, in metres moved."""
 
 
 def relocations(plan: Arrangement, index: int, tries: int) -> Iterator[Arrangement]:
@@ -22,8 +25,9 @@ def relocations(plan: Arrangement, index: int, tries: int) -> Iterator[Arrangeme
     Its followers move with it. Those that do not fit in the new place stay absent.
     """
     box, group = plan.boxes[index], np.flatnonzero(plan.group(index) & ~plan.present)
-    places = _places(plan, index)
+    places = np.concatenate([_places(plan, index), _by_partners(plan, index)])
     cost = np.linalg.norm(places[:, :2] - box[:2], axis=1) + 0.5 * np.abs(bx.wrapped(places[:, YAW] - box[YAW]))
+    cost += _BROKEN * _broken_links(plan, index, group, places)
     inside = np.flatnonzero(plan.space.holds_centres(places))
     near = inside[np.argsort(cost[inside], stable=True)[:_MOST_PLACES]]
     near = near[_fits(plan, places[near, None], np.array([index]))[:, 0]]
@@ -50,6 +54,34 @@ def relocations(plan: Arrangement, index: int, tries: int) -> Iterator[Arrangeme
             present &= ~plan.group(member)
         backed[group] &= plan.space.backed(carried[best])
         yield replace(plan, boxes=boxes, present=present, backed=backed)
+
+
+def _broken_links(plan: Arrangement, index: int, group: np.ndarray, places: Boxes) -> np.ndarray:
+    """For each place of a group's leader, how many relations between the group and the rest would fail."""
+    moves = np.isin(plan.links[:, ::2], group)
+    crossing = (moves[:, 0] != moves[:, 1]) & (moves | plan.present[plan.links[:, ::2]]).all(axis=1)
+    if not crossing.any():
+        return np.zeros(len(places))
+    ends = plan.boxes[plan.links[crossing][:, ::2], None]
+    ends = np.where(moves[crossing, :, None, None], bx.from_frame(places, bx.in_frame(plan.boxes[index], ends)), ends)
+    return (slacks(plan.links[crossing, 1], ends[:, 0], ends[:, 1]) <= 0).sum(axis=0)
+
+
+def _by_partners(plan: Arrangement, index: int) -> Boxes:
+    """Places that its relations suggest: round, over or opposite each piece that it is tied to."""
+    box, places = plan.boxes[index], [np.zeros((0, 7))]
+    links = plan.links[(plan.links[:, ::2] == index).any(axis=1) & ~OF_SIZE[plan.links[:, 1]]]
+    partners = np.unique(links[links[:, 1] >= len(DIRECTIONS)][:, ::2])
+    for partner in partners[plan.present[partners]][: 0 if plan.rides[index] else 4]:
+        for turns in range(4):
+            side = bx.quarter_turned(plan.boxes[partner], turns)
+            for yaw, across in ((0, DEPTH), (np.pi, DEPTH), (np.pi / 2, WIDTH), (-np.pi / 2, WIDTH)):
+                x = np.linspace(-0.5, 0.5, 5) * side[WIDTH]
+                y = -(side[DEPTH] + box[across]) / 2 - np.array([0.03, 0.25, 1.0, -side[DEPTH] / 2])
+                spots = np.stack(np.meshgrid(x, y), axis=-1).reshape(-1, 2)
+                places.append(bx.posed(box, bx.points_from_frame(side, spots), side[YAW] + yaw))
+    found = np.concatenate(places)
+    return found[plan.space.backed(found)] if plan.traits["needs_wall"][index] and len(found) else found
 
 
 def _fits(plan: Arrangement, boxes: Boxes, pieces: np.ndarray) -> Mask:
@@ -79,7 +111,7 @@ def _places(plan: Arrangement, index: int) -> Boxes:
         places = np.zeros((0, 7))
     else:
         places = _grid(box, 0.4, 0.1)
-        if traits["importance"] > 0.2:
+        if traits["importance"] > 0.2 or plan.required[index]:
             turned = bx.posed(box, box[:2], box[YAW] + np.pi / 2)
             places = np.concatenate([places, _grid(box, 3.0, 0.25), _grid(turned, 3.0, 0.25)])
             if not traits["backs_wall"]:

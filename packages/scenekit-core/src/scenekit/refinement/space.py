@@ -38,6 +38,7 @@ class Space:
     """All that no piece may touch: walls, the doors' zones and the edges of keep-out zones."""
     windows: Boxes
     """Zones that tall pieces should stay out of, where there is a choice."""
+    has_walls: bool
 
     @classmethod
     def of(cls, room: Room) -> "Space":
@@ -59,9 +60,8 @@ class Space:
         for zone in room.keep_out:
             allowed = allowed.difference(shapely.Polygon(zone))
         shapely.prepare(allowed)
-        return cls(
-            floor, allowed, room.height, walls, zones, np.concatenate([edges, zones]), np.reshape(windows, (-1, 7))
-        )
+        barriers = np.concatenate([edges, zones])
+        return cls(floor, allowed, room.height, walls, zones, barriers, np.reshape(windows, (-1, 7)), room.walls)
 
     @cached_property
     def walkable(self) -> shapely.Geometry:

@@ -58,6 +58,8 @@ def launch(
     config = validated(kind.config_type, overridden(old.config if old else kind.presets[preset], settings), "settings")
     if old:
         _require_same(folder, old.config, config.model_dump(mode="json"))
+    else:
+        config = kind.settled(config)
     data = kind.builtin_data(budget) if data is None else data
 
     with Display(quiet) as display, _seeded_torch(place, seed), torch_threads(threads):
@@ -77,6 +79,7 @@ def launch(
             training, validation = split_by_house(training, config.validation_share, seed)
         else:
             validation = _usable(network, held, skipped, "validation")
+        network.survey(training)
         run = Run(
             method=method,
             preset=preset,

@@ -51,6 +51,9 @@ class Network(nn.Module, ABC, Generic[Config, Example]):
     presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {"default": {}}
     """For each preset, the settings that differ from the config's defaults."""
 
+    shape_backend: str | None = None
+    """For a method that makes shapes as well: the back end that they belong to."""
+
     def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
         super().__init__()
         self.config, self.vocabulary = config, vocabulary
@@ -64,11 +67,19 @@ class Network(nn.Module, ABC, Generic[Config, Example]):
         return f"builtin:{int(min(max(wanted, 60), 20_000))}"
 
     @classmethod
+    def settled(cls, config: Config) -> Config:
+        """A new run's config, with whatever it takes from other runs written in."""
+        return config
+
+    @classmethod
     def vocabulary_of(cls, scenes: Sequence[Scene], config: Config) -> Vocabulary:
         return Vocabulary.of(scenes)
 
     def begin(self) -> None:
         """Get ready to train, before any checkpoint is restored."""
+
+    def survey(self, scenes: Sequence[Scene]) -> None:
+        """See all the training scenes, and none that are held out, before any checkpoint is restored."""
 
     def pace(self, name: str) -> tuple[float, float]:
         """For a weight, by name: its share of the learning rate, and its weight decay."""

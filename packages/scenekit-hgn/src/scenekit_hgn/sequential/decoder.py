@@ -1,46 +1,27 @@
 """The sequential decoder's layers, which training and sampling share."""
 
 import torch
-from jaxtyping import Float
 from torch import Tensor, nn
 from torch.nn.functional import pad, softplus
 
-from scenekit.nn import mlp, pair_features
+from scenekit.nn import mlp
+from scenekit.nn.placing import Placer
 from scenekit.vocabulary import Vocabulary
-from scenekit_hgn.batches import Floors
 from scenekit_hgn.config import Config
-from scenekit_hgn.encoder import POSE_FEATURES, pose_features
-from scenekit_hgn.sequential.placement import (
-    LINKS,
-    Placed,
-    Placement,
-)
-from scenekit_hgn.walls import PairMessages
 
-_EDGES = 5
 _MOST_COUNTED = 12
 
 
-class SequentialDecoder(nn.Module):
-    """Two rounds of messages run along the edges that it has predicted.
-
-    In the first, a new piece hears from the walls and the earlier pieces. In the second it tells each of them where it
-    stands, and each keeps a running sum of what it is told: that is how a wall knows that it is already taken.
-    """
+class SequentialDecoder(Placer):
+    """Chooses each piece's category and rough pose, region by region; the placer then places it."""
 
     def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
-        super().__init__()
-        width, inner, dropout = config.width, config.message_width, config.dropout
-        self.config, self.classes = config, len(vocabulary.categories)
+        super().__init__(config, vocabulary)
+        width, dropout, self.config = config.width, config.dropout, config
         self.room = mlp(config.latent + width, 2 * width, width, dropout)
         self.room_counts = mlp(config.latent + width, 2 * width, 2 * self.classes)
         self.region = mlp(2 * width, width, width, dropout)
         self.region_counts = nn.Linear(width, self.classes)
-        self.category, self.links = nn.Embedding(self.classes, width), nn.Embedding(LINKS, width)
-        self.piece = mlp(POSE_FEATURES + 1, width, width)
-        self.hearing, self.telling = PairMessages(width, inner, _EDGES), PairMessages(width, inner, _EDGES)
-        self.update = mlp(width + inner, width, width, dropout)
-        self.node, self.memory = nn.Linear(width, inner), mlp(width, width, width, norm=True)
         self.state = mlp(4 * width + 4 * self.classes + 4, 2 * width, width, dropout)
         self.category_head = mlp(width, width, self.classes + 1, dropout, norm=True)
         self.count_gain = nn.Parameter(torch.ones(3, 2))
@@ -50,9 +31,7 @@ class SequentialDecoder(nn.Module):
         self.chosen = nn.Embedding(self.classes, width)
         self.chosen_latent = mlp(config.latent + 2 * width, 2 * width, width, dropout)
         self.rough_head = mlp(width, width, 4, norm=True)
-        self.placement = Placement(config, vocabulary)
-        for embedding in (self.category, self.links, self.chosen):
-            nn.init.normal_(embedding.weight, std=0.5)
+        nn.init.normal_(self.chosen.weight, std=0.5)
 
     def expand_room(self, latent: Tensor, floor: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The room's feature, and how many of each category it expects in all and as keys."""
@@ -64,47 +43,6 @@ class SequentialDecoder(nn.Module):
         """A region's feature, and how many other members of each category it expects."""
         region = key + self.region(torch.cat([room, key], dim=-1))
         return region, softplus(self.region_counts(region) - 2)
-
-    def embed(self, boxes: Tensor, category: Tensor, links: Tensor, is_key: Tensor) -> Tensor:
-        return (
-            self.category(category)
-            + self.links(links)
-            + self.piece(torch.cat([pose_features(boxes), is_key[..., None]], -1))
-        )
-
-    @staticmethod
-    def edges(placed: Placed, region: Tensor, node_regions: Tensor) -> Float[Tensor, "rooms pieces nodes 5"]:
-        """From each piece to each node: anchor, adjacent anchor, twin, mirrored twin, and sibling."""
-        nodes = torch.arange(node_regions.shape[1], device=region.device)
-        anchor, twin = placed.anchor[..., None] == nodes, placed.twin[..., None] == nodes
-        adjacent, mirrored = placed.links[..., None] % 2 == 1, placed.symmetry[..., None] % 2 == 1
-        sibling = region[..., None] == node_regions[:, None]
-        return torch.stack([anchor, anchor & adjacent, twin, twin & mirrored, sibling], dim=-1).float()
-
-    def hear(
-        self, pieces: Tensor, boxes: Tensor, senders: Tensor, node_boxes: Tensor, edges: Tensor, earlier: Tensor
-    ) -> Tensor:
-        """The first round. `senders` are the nodes' first features through `hearing.sender`."""
-        pairs = torch.cat([pair_features(boxes[:, :, None], node_boxes[:, None]), edges], dim=-1)
-        heard = self.hearing(
-            senders[:, None],
-            self.hearing.receiver(pieces)[:, :, None],
-            pairs,
-            earlier * (pairs[..., -2 - _EDGES] + 0.2),
-        )
-        return pieces + self.update(torch.cat([pieces, heard.sum(2)], dim=-1))
-
-    def tell(
-        self, pieces: Tensor, boxes: Tensor, receivers: Tensor, node_boxes: Tensor, edges: Tensor, earlier: Tensor
-    ) -> Tensor:
-        """The second round. `receivers` are the nodes' features through `telling.receiver`."""
-        pairs = torch.cat([pair_features(node_boxes[:, None], boxes[:, :, None]), edges], dim=-1)
-        return self.telling(
-            self.telling.sender(pieces)[:, :, None],
-            receivers[:, None],
-            pairs,
-            earlier * (pairs[..., -2 - _EDGES] + 0.4),
-        )
 
     def next_category(
         self,
@@ -157,7 +95,3 @@ class SequentialDecoder(nn.Module):
         fixed = rough.detach()
         yaw, sure = torch.atan2(fixed[:, 3:], fixed[:, 2:3]), fixed[:, 2:].norm(dim=1, keepdim=True)
         return state, rough, torch.cat([fixed[:, :2], sure, torch.zeros_like(fixed[:, :3]), yaw], dim=1)
-
-    @staticmethod
-    def fixture_depths(floors: Floors, pieces: int) -> Tensor:
-        return pad(floors.depths[..., floors.depths.shape[-1] // 2], (0, pieces))

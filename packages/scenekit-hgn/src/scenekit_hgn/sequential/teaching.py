@@ -4,44 +4,26 @@ import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy, one_hot, pad, smooth_l1_loss
 
-from scenekit.nn import Teacher, in_frame, take
+from scenekit.nn import take
+from scenekit.nn.placing import Placed, Replay, Steps, links_class
 from scenekit.structure.edges import ADJACENT, REFLECTION, ROTATION
 from scenekit_hgn.batches import Forest
 from scenekit_hgn.sequential.decoder import SequentialDecoder
-from scenekit_hgn.sequential.placement import SYMMETRIES, YAW_BIN, YAW_BINS, Placed, Steps, links_class
 
-WEIGHTS = {"twin": 1, "anchor": 2, "links": 0.5, "yaw": 1, "turn": 0.3, "size": 0.5, "bottom": 0.3, "y": 1, "x": 1}
 CATEGORY_WEIGHT = 2.0
 
 
-class Unrolled:
+class Unrolled(Replay):
     """What the decoder knows before each slot of each room, had it placed the true pieces."""
 
     def __init__(
         self, decoder: SequentialDecoder, forest: Forest, latent: Tensor, floor: Tensor, fixtures: Tensor
     ) -> None:
         self.decoder, self.forest, self.latent = decoder, forest, latent
-        floors, present, slots = forest.floors, forest.present, forest.present.shape[1]
-        self.first = fixtures.shape[1]
-        self.truth = _true_placements(forest, self.first)
-        self.before = torch.ones(slots + 1, slots, device=latent.device).tril(-1)
-        self.boxes = torch.cat([floors.boxes, forest.boxes], dim=1)
-        self.earlier = torch.cat(
-            [floors.present[:, None].expand(-1, slots, -1), self.before[:-1].bool() & present[:, None]], dim=2
+        truth, present = _true_placements(forest, fixtures.shape[1]), forest.present
+        super().__init__(
+            decoder, forest.floors, fixtures, truth, forest.category, present, forest.region, forest.is_key
         )
-        around = (
-            self.boxes,
-            decoder.edges(self.truth, forest.region, pad(forest.region, (self.first, 0), value=-1)),
-            self.earlier,
-        )
-        embedded = decoder.embed(forest.boxes, forest.category, self.truth.links, forest.is_key)
-        self.pieces = decoder.hear(
-            embedded, forest.boxes, decoder.hearing.sender(torch.cat([fixtures, embedded], dim=1)), *around
-        )
-        self.nodes = torch.cat([fixtures, self.pieces], dim=1)
-        told = decoder.tell(self.pieces, forest.boxes, decoder.telling.receiver(self.nodes), *around)
-        self.told = (self.before[:-1] @ told.flatten(2)).view_as(told)
-        self.memory = self.before @ decoder.memory(self.pieces)
         self.classes = (one_hot(forest.category, decoder.classes) * present[..., None]).float()
         self.room, self.in_all, self.as_keys = decoder.expand_room(latent, floor)
 
@@ -52,23 +34,10 @@ class Unrolled:
 
     def steps(self, room: Tensor, slot: Tensor, state: Tensor, category: Tensor) -> tuple[Steps, Tensor]:
         """Ready for a piece of `category` to be placed in each slot; and its rough pose."""
-        decoder, forest, first, floors = self.decoder, self.forest, self.first, self.forest.floors
-        slots, known = forest.present.shape[1], self.earlier[room, slot]
-        state, rough, rough_box = decoder.after_category(
-            state, category, self.latent.index_select(0, room), floors.extent[room]
-        )
-        return Steps(
-            state=state,
-            category=category,
-            rough=rough_box,
-            ceiling=floors.extent[room, 2],
-            key=(slot > 0) * (first + (forest.region * ~forest.is_key)[room, slot]),
-            first=first * (slot > 0),
-            nodes=decoder.node(self.nodes).index_select(0, room) + take(self.told, room, slot),
-            boxes=self.boxes[room],
-            depths=decoder.fixture_depths(floors, slots)[room],
-            anchors=known & pad(floors.is_wall, (0, slots), value=True)[room],
-            equals=known & (pad(forest.category, (first, 0), value=-1)[room] == category[:, None]),
+        forest, latent = self.forest, self.latent.index_select(0, room)
+        state, rough, rough_box = self.decoder.after_category(state, category, latent, self.floors.extent[room])
+        return self.steps_at(
+            room, slot, state, category, rough_box, (forest.region * ~forest.is_key)[room, slot]
         ), rough
 
     def loss(self) -> dict[str, Tensor]:
@@ -82,28 +51,11 @@ class Unrolled:
         losses["missing"] = CATEGORY_WEIGHT * cross_entropy(logits, wanted, reduction="sum")
 
         room, slot = torch.cat([forest.room, thinned[lacks]]), torch.cat([forest.slot, late_slot[lacks]])
-        boxes, anchor, twin = forest.boxes[room, slot], self.truth.anchor[room, slot], self.truth.twin[room, slot]
+        boxes = forest.boxes[room, slot]
         steps, rough = self.steps(room, slot, torch.cat([state, late_state[lacks]]), forest.category[room, slot])
         true_rough = torch.cat([boxes[:, :2], boxes[:, 6:].cos(), boxes[:, 6:].sin()], dim=1)
         losses["rough"] = self.decoder.config.pose_weight * smooth_l1_loss(rough, true_rough, reduction="sum", beta=0.5)
-        pose = in_frame(self.boxes[room, anchor], boxes)
-        yaw_bin = (pose[:, 2] / YAW_BIN).round()
-        teacher = Teacher(
-            {
-                "twin": (1 + SYMMETRIES * twin + self.truth.symmetry[room, slot]) * (twin >= 0),
-                "anchor": anchor,
-                "links": self.truth.links[room, slot],
-                "yaw": yaw_bin.long() % YAW_BINS,
-                "turn": (pose[:, 2] - yaw_bin * YAW_BIN)[:, None],
-                "size": boxes[:, 3:6].log(),
-                "bottom": boxes[:, 2:3] - boxes[:, 5:6] / 2,
-                "y": pose[:, 1:2],
-                "x": pose[:, :1],
-            }
-        )
-        self.decoder.placement(steps, teacher)
-        teacher.losses["size"] = teacher.losses["size"] * (twin < 0)
-        losses |= {name: WEIGHTS[name] * each.sum() for name, each in teacher.losses.items()}
+        losses |= self.placement_losses(room, slot, steps)
         return {name: loss / len(self.latent) for name, loss in losses.items()}
 
     def _category_losses(self) -> tuple[Tensor, dict[str, Tensor]]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from typing import Protocol
 
 import torch
 from jaxtyping import Bool, Float, Int
@@ -21,7 +22,6 @@ from scenekit.nn import (
 )
 from scenekit.nn.frames import half_extents
 from scenekit.vocabulary import Vocabulary
-from scenekit_hgn.config import Config
 
 YAW_BINS = 24
 YAW_BIN = 2 * math.pi / YAW_BINS
@@ -30,6 +30,17 @@ LINKS = 24
 SYMMETRIES = 4
 """Classes of (rotation rather than translation, reflection as well) between a piece and its twin."""
 NEVER = -1e9
+
+
+class Widths(Protocol):
+    """The settings that these blocks read from a method's config."""
+
+    @property
+    def width(self) -> int: ...
+    @property
+    def message_width(self) -> int: ...
+    @property
+    def dropout(self) -> float: ...
 
 
 def links_class(hyper_kind: Tensor, room_edges: Tensor, adjacent: Tensor) -> Tensor:
@@ -75,11 +86,18 @@ class Placed:
     symmetry: Int[Tensor, "*pieces"]
     links: Int[Tensor, "*pieces"]
 
+    @classmethod
+    def of(cls, boxes: Tensor, anchoring: Int[Tensor, "*pieces 5"], first: int) -> "Placed":
+        """From `scenekit.structure.anchors.anchoring`, for rooms whose pieces are the nodes from `first` on."""
+        leader, wall, twin, symmetry, touches = anchoring.unbind(-1)
+        anchor = torch.where(leader >= 0, first + leader, wall)
+        return cls(boxes, anchor, torch.where(twin >= 0, first + twin, -1), symmetry, touches)
+
 
 class Placement(nn.Module):
     log_sizes: Tensor
 
-    def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
+    def __init__(self, config: Widths, vocabulary: Vocabulary) -> None:
         super().__init__()
         width, inner, dropout = config.width, config.message_width, config.dropout
         sizes = torch.tensor([(c.size, c.smallest, c.largest) for c in vocabulary.categories.values()])

@@ -1,4 +1,4 @@
-"""A token for each wall and opening, which the sequential decoder points at, and their summary of the floor."""
+"""A token for each wall and opening, for a placer to point at, and their summary of the floor."""
 
 import torch
 from jaxtyping import Float
@@ -6,10 +6,9 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
 from scenekit.geometry.shell import RAYS
-from scenekit.nn import PAIR_FEATURES, mlp, pair_features
-from scenekit_hgn.batches import Floors
-from scenekit_hgn.config import Config
-from scenekit_hgn.encoder import POSE_FEATURES, pose_features
+from scenekit.nn import PAIR_FEATURES, POSE_FEATURES, mlp, pair_features, pose_features
+from scenekit.nn.placing.floors import Floors
+from scenekit.nn.placing.placement import Widths
 
 
 class PairMessages(nn.Module):
@@ -26,7 +25,7 @@ class PairMessages(nn.Module):
 
 
 class WallEncoder(nn.Module):
-    def __init__(self, config: Config, room_types: int) -> None:
+    def __init__(self, config: Widths, room_types: int) -> None:
         super().__init__()
         width, self.room_types = config.width, room_types
         self.room = nn.Linear(room_types + 7, width)

@@ -1,0 +1,1 @@
+"""Whole shapes as codes: the back ends `atlasnet` and `deepsdf`."""
