@@ -1,7 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
-WEIGHTS := packages/scenekit-hgn/src/scenekit_hgn/weights
 
 .PHONY: demo test slow weights schemas
 
@@ -18,14 +17,23 @@ test: .venv/.checks
 slow: .venv/.checks
 	$(BIN)/tox
 
-# hgn starts from the shipped parts, so those come first.
+# $(call ship,PACKAGE,NAME,OPTIONS) trains NAME, and puts the run in its package.
+define ship
+	rm -rf runs/shipped-$(2)
+	$(BIN)/scenekit train $(2) $(3) --device cpu --out runs/shipped-$(2)
+	cp runs/shipped-$(2)/run.json runs/shipped-$(2)/weights.safetensors packages/scenekit-$(1)/src/scenekit_$(1)/weights/$(2)/
+endef
+
+# hgn starts from the shipped parts and graph3d from the shipped deepsdf, so those come first.
 weights: .venv/.runs
-	rm -rf runs/shipped-parts runs/shipped-hgn
-	$(BIN)/scenekit train parts --data furniture:7500 --steps 19000 --device cpu --out runs/shipped-parts
-	cp runs/shipped-parts/run.json runs/shipped-parts/weights.safetensors $(WEIGHTS)/parts/
-	$(BIN)/scenekit train hgn --data builtin:12000 --config packages/scenekit-hgn/shipped.yaml --steps 10000 \
-		--device cpu --out runs/shipped-hgn
-	cp runs/shipped-hgn/run.json runs/shipped-hgn/weights.safetensors $(WEIGHTS)/hgn/
+	$(call ship,hgn,parts,--data furniture:7500 --steps 19000)
+	$(call ship,hgn,hgn,--data builtin:12000 --config packages/scenekit-hgn/shipped.yaml --steps 10000)
+	$(call ship,graph3d,atlasnet,--data furniture:1500 --steps 11000)
+	$(call ship,graph3d,deepsdf,--data furniture:480 --steps 16000)
+	$(call ship,graph3d,graph3d,--data builtin:8000 --steps 4500)
+	$(call ship,baselines,sln,--data builtin:3000 --steps 3000)
+	$(call ship,baselines,progressive,--data builtin:3000 --steps 3000)
+	$(call ship,metrics,sgpn,--data builtin:3000 --steps 7275)
 
 schemas: .venv/.runs
 	for kind in scene plan graph; do $(BIN)/scenekit schema $$kind > docs/schemas/$$kind.schema.json; done

@@ -36,6 +36,15 @@ def training_step(network, examples):
     return seconds(steps, 3) / 10 / len(examples)
 
 
+def trained(name, preset, rooms):
+    """Seconds a room for a step of a fresh network, at the preset's own batch size."""
+    with tempfile.TemporaryDirectory() as folder:
+        scenekit.train(name, rooms, out=folder, steps=1, preset=preset, quiet=True)
+        network = scenekit.load_method(folder).network
+    with torch_threads(1):
+        return training_step(network, [network.prepare(room, None) for room in rooms[: network.config.batch_size]])
+
+
 def main():
     matrix = torch.randn(1024, 1024)
     unit = seconds(lambda: matrix @ matrix, 15)
@@ -76,6 +85,17 @@ def main():
         show(f"training on a room tree of {nodes} nodes", training_step(network, near))
         near = sorted(objects, key=lambda each: abs(len(each[0].label) - nodes))[:32]
         show(f"training on a part tree of {nodes} nodes", training_step(parts, near))
+
+    graph3d, rooms = scenekit.load_method("graph3d"), list(scenekit.builtin_rooms(64))
+    for name, refine in (("alone", False), ("refined", True)):
+        cost = seconds(lambda r=refine: scenekit.generate(graph3d, like=rooms, refine=r), 1) / 64
+        show(f"graph3d, a room of any type, {name}, in a batch of 64", cost)
+    for preset in ("default", "paper"):
+        show(f"training graph3d, {preset}, a graph", trained("graph3d", preset, rooms))
+    for name in ("atlasnet", "deepsdf"):
+        backend = scenekit.load_method(name).network
+        with torch.no_grad():
+            show(f"a mesh by {name}", seconds(lambda b=backend: b.decode(b.bank[:: b.config.exemplars]), 1) / 30)
 
 
 if __name__ == "__main__":

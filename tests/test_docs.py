@@ -11,9 +11,16 @@ import scenekit
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+TRAINED = {
+    "hgn": "hgn.md",
+    "parts": "parts.md",
+    **dict.fromkeys(("graph3d", "atlasnet", "deepsdf"), "graph3d.md"),
+    **dict.fromkeys(("sln", "progressive"), "baselines.md"),
+    "sgpn": "metrics.md",
+}
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/applications.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/applications.md", "docs/graphs.md"])
 def test_a_pages_examples_run(cli, write, page):
     """A YAML block names its file in its first line. Training is cut to two steps."""
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
@@ -43,14 +50,14 @@ def test_links_lead_to_files(page):
     assert [link for link in links if not (page.parent / link).exists()] == []
 
 
-@pytest.mark.parametrize(("name", "page"), [("hgn", "hgn.md"), ("parts", "parts.md")])
+@pytest.mark.parametrize(("name", "page"), TRAINED.items())
 def test_every_setting_is_documented(name, page):
     text = (ROOT / "docs" / page).read_text() + (ROOT / "docs" / "training.md").read_text()
     assert [key for key in scenekit.plugins().network(name).config_type.model_fields if f"`{key}`" not in text] == []
 
 
-@pytest.mark.parametrize(("name", "limit"), [("hgn", 5e6), ("parts", 10e6)])
-def test_shipped_weights_are_small_and_from_built_in_data(name, limit):
-    folder = scenekit.plugins().trainable(name)[name].weights
-    assert sum(path.stat().st_size for path in folder.iterdir()) < limit
-    assert re.fullmatch(r"(builtin|furniture):\d+", scenekit.load_method(name).run.data.source)
+def test_shipped_weights_are_small_and_from_built_in_data():
+    folders = {name: scenekit.plugins().trainable(name)[name].weights for name in TRAINED}
+    sizes = {name: sum(path.stat().st_size for path in folder.iterdir()) for name, folder in folders.items()}
+    assert max(sizes.values()) < 5e6 and sum(sizes.values()) < 40e6
+    assert all(re.fullmatch(r"(builtin|furniture):\d+", scenekit.load_method(name).run.data.source) for name in TRAINED)

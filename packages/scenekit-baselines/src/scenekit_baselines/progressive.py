@@ -96,5 +96,6 @@ class Progressive(GraphNetwork[Config, GraphExample]):
         for turn in turns[~asked.given].unique().tolist():
             new = (turns == turn) & ~asked.given
             features = self._feature(graphs, boxes, turns < turn, new) + self.noise(noise[new, :-1])
-            boxes[new] = self.code.decoded(*self.heads(features), graphs.category[new])
+            values, angles = self.heads(features)
+            boxes[new] = self.code.decoded(values, angles, graphs.category[new])
         return boxes, None

@@ -42,7 +42,8 @@ def evaluate(
     for name in weights or ():
         if name not in known:
             raise SceneKitError(f"--weights: no metric reads {quoted(name)}; {suggestion(name, known)}")
-    sample = Sample(load(scenes), *([] if each is None else load(each) for each in (real, train)), seed, weights or {})
+    generated, others, learned = ([] if each is None else load(each) for each in (scenes, real, train))
+    sample = Sample(generated, others, learned, seed, weights or {})
     if not sample.scenes:
         raise SceneKitError("there are no scenes to evaluate")
     return measured([sample], (spec for spec in chosen if spec.name in (metrics or ()) or not _lacking(spec, sample)))

@@ -59,7 +59,10 @@ def in_graph_order(scene: Scene, graph: Graph) -> Scene:
     """The scene with the graph's nodes first and all its relations. A node that it lacks is the room's floor."""
     pieces, (x0, y0, x1, y1) = {piece.id: piece for piece in scene.objects}, scene.room.polygon.bounds
     floor = placement(np.array([(x0 + x1) / 2, (y0 + y1) / 2, -0.0005, x1 - x0, y1 - y0, 0.001, 0]))
-    first = [pieces.pop(n.id, None) or Piece(id=n.id, category=n.category, locked=True, **floor) for n in graph.objects]
+    first = [
+        pieces.pop(n.id) if n.id in pieces else Piece(id=n.id, category=n.category, locked=True, **floor)
+        for n in graph.objects
+    ]
     return scene.changed(objects=(*first, *pieces.values()), relations=graph.relations)
 
 

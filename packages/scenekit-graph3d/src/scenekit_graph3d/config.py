@@ -25,7 +25,7 @@ class Config(Settings):
     hidden: int = Field(default=96, ge=4, le=4096)
     encoder_layers: int = Field(default=1, ge=1, le=16)
     decoder_layers: int = Field(default=2, ge=1, le=16)
-    latent: int = Field(default=8, ge=2, le=1024, multiple_of=2)
+    latent: int = Field(default=8, ge=4, le=1024, multiple_of=2)
     dropout: float = Field(default=0.1, ge=0, lt=1)
     batch_norm: bool = False
     by_class: bool = True
@@ -35,8 +35,8 @@ class Config(Settings):
     placing: bool = True
     critic: bool = True
     message_width: int = Field(default=48, ge=4, le=1024)
-    kl_weight: float = Field(default=0.03, ge=0)
-    rule_weight: float = Field(default=3.0, ge=0)
+    kl_weight: float = Field(default=0.015, ge=0)
+    rule_weight: float = Field(default=5.0, ge=0)
     adversarial_weight: float = Field(default=0.0, ge=0)
     shared: bool = True
     manipulator: bool = True

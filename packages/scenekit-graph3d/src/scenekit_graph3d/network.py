@@ -29,7 +29,7 @@ from scenekit_graph3d.vae import Decoded, Encoder, LayoutDecoder, Manipulator, S
 if TYPE_CHECKING:
     from scenekit.refinement import Guard
 
-_KL_WHEN_PLACING = 15
+_KL_WHEN_PLACING = 30
 """Where pieces are placed in turn, that gives the variety, and latents that told much would not match their prior."""
 _URGENCY = 5
 """How many more times an edited relation counts in the loss."""
@@ -49,16 +49,16 @@ class GraphTo3D(GraphNetwork[Config, Example]):
 
     def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
         super().__init__(config, vocabulary, config.by_class)
-        sizes = self.classes, self.predicates
+        sizes, places = (self.classes, self.predicates), config.placing and vocabulary.has_walls
         self.space = ShapeSpace(config.shape_run, vocabulary) if config.shape_run else None
         self.shape_backend = config.shape_run.backend if config.shape_run else None
         code = self.space.width if self.space and config.shape_branch else 0
         self.own_latent = config.latent // 2 if code and not config.shared else config.latent
         self.encoder, self.prior = Encoder(config, *sizes, code), FittedGaussian(config.latent)
         self.manipulator = Manipulator(config, *sizes) if config.manipulator else None
-        self.layout_decoder = LayoutDecoder(config, *sizes, self.own_latent)
+        self.layout_decoder = LayoutDecoder(config, *sizes, self.own_latent, bool(config.feedback) and not places)
         self.shape_decoder = ShapeDecoder(config, *sizes, self.own_latent, code) if code else None
-        self.placing = Placing(config, vocabulary, self.predicates) if config.placing and vocabulary.has_walls else None
+        self.placing = Placing(config, vocabulary, self.predicates) if places else None
         self.box_discriminator = self.shape_discriminator = None
         if config.adversarial_weight:
             self.box_discriminator = Discriminator(2 * self.classes + self.predicates + 12, config.hidden)
@@ -148,7 +148,7 @@ class GraphTo3D(GraphNetwork[Config, Example]):
         self, batch: GraphBatch, edit: Edited, decoded: Decoded, codes: Tensor, new_codes: Tensor | None
     ) -> dict[str, Tensor]:
         """Real triplets are those of the graph before the edit, since the edited one is false of the real boxes."""
-        losses, category, weight = {}, batch.graphs.category, self.config.adversarial_weight
+        losses, category, weight = dict[str, Tensor](), batch.graphs.category, self.config.adversarial_weight
         if self.box_discriminator:
             values, links = self.code.encoded(batch.boxes, category)[0], edit.after.links
             mixed = torch.where(edit.changed[:, None], decoded.values, values)

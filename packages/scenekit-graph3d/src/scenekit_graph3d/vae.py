@@ -93,8 +93,10 @@ class Decoded:
 class LayoutDecoder(nn.Module):
     """With `feedback`, it is shown the boxes that must stay, and more layers see how its own boxes compare."""
 
-    def __init__(self, config: Config, classes: int, predicates: int, latent: int) -> None:
+    def __init__(self, config: Config, classes: int, predicates: int, latent: int, direct: bool) -> None:
+        """With `direct`, the latent's first two values are added to x and y, so that it cannot ignore them."""
         super().__init__()
+        self.direct = direct
         width, shown = config.width, 7 * bool(config.feedback)
         self.branch = Branch(config, classes, predicates, latent + shown, config.decoder_layers)
         self.heads = BoxHeads(width, config.hidden)
@@ -121,6 +123,8 @@ class LayoutDecoder(nn.Module):
             latents = torch.cat([latents, code.encoded(boxes, category)[0] * known, known], dim=1)
         nodes = self.branch.gcn(graphs, self.branch.inputs(graphs, latents, scenes))
         values, angles = self.heads(nodes[:pieces])
+        if self.direct:
+            values = values + nn.functional.pad(latents[:, :2], (0, 4))
         for compare, layer, correction in zip(self.compare, self.rounds, self.corrections, strict=True):
             now = torch.where(known, boxes, code.decoded(values, angles, category)).detach()
             seen = compare(torch.cat([comparisons(*now[graphs.links.T[::2]]), 4.0 * new[:, None]], dim=1))

@@ -43,6 +43,6 @@ def diversity(sample: Sample) -> dict[str, Figure]:
         rows.append((spread[:, 3:6].sum() / 3, spread[:, :3].sum() / 3, angle, shape, len(nodes), len(shaped)))
     if not rows:
         raise Missing("needs several rooms from one graph; generate with -n 10")
-    size, location, angle, shape, counts, shapes = np.transpose(rows)
+    size, location, angle, shape, counts, shapes = np.array(rows).T
     figures = {"size": ratio(size, counts), "location": ratio(location, counts), "angle": ratio(angle, counts)}
     return figures | ({"shape": ratio(shape, shapes)} if shapes.any() else {})

@@ -43,10 +43,11 @@ def edit_graph(
     For a new relation that does not hold, its less important end moves, or failing that both ends. What stands on a
     piece that moves or goes is placed anew too. Every other piece keeps its box and its shape exactly.
     """
-    old, (new, *others) = one_scene(scene), load_graphs(graph) or [None]
+    old, graphs = one_scene(scene), load_graphs(graph)
     where = f"{graph}: " * isinstance(graph, str | PathLike)
-    if new is None or others:
+    if len(graphs) != 1:
         raise SceneKitError(f"{where}should hold one graph")
+    (new,) = graphs
     if method is None and old.origin and (spec := plugins().methods.specs.get(old.origin.method)):
         method = shipped_method(spec.name) if "manipulate" in spec.can and spec.weights else None
     method = as_method(method, "manipulate")

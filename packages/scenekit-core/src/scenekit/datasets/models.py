@@ -52,4 +52,4 @@ def _model(folder: Path, file: Path, skipped: Counter[str]) -> Scene:
 def _color(visual: object) -> str | None:
     if not getattr(visual, "defined", False):
         return None
-    return "#" + bytes(np.uint8(getattr(visual, "material", visual).main_color[:3])).hex()  # type: ignore[attr-defined, index]
+    return "#" + bytes(np.uint8(getattr(visual, "material", visual).main_color[:3])).hex()  # type: ignore[attr-defined]

@@ -12,7 +12,7 @@ Points = Float[np.ndarray, "points 3"]
 REACH = 1.08
 """How far from the origin fields are sampled and meshed, so that a surface on the cube's side still closes."""
 _SIGNS = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
-_WAYS = np.concatenate([np.eye(3), -np.eye(3), _SIGNS]).astype(np.float32) + np.float32([0.011, 0.007, 0.013])
+_WAYS = (np.concatenate([np.eye(3), -np.eye(3), _SIGNS]) + np.array([0.011, 0.007, 0.013])).astype(np.float32)
 
 
 class Solid:

@@ -88,7 +88,7 @@ def shortfalls_of_parting(links: Links, boxes: Boxes) -> Values:
 
 def _solved(start: Boxes, links: Links, axes: np.ndarray, ranges: SizeRanges, urgency: Values, apart: bool) -> Boxes:
     """`axes[piece]` turns that piece's unknowns into changes of its centre and size."""
-    wanted = axes.any(axis=(1, 2))[links[:, ::2]].any(axis=1)
+    wanted = np.asarray(axes.any(axis=(1, 2)))[links[:, ::2]].any(axis=1)
     best, most = start.copy(), -1.0
     if holding(links[wanted], start).all() and not (apart and (shortfalls_of_parting(links[wanted], start) > 0).any()):
         return best

@@ -41,6 +41,6 @@ def anchoring(boxes: Boxes, category: np.ndarray, traits: TraitTable, walls: Box
     leader = find_leaders(boxes, traits, walls, np.tri(len(boxes), k=-1, dtype=bool))
     wall, edges, own = nearest_walls(boxes, walls), find_edges(boxes, category), np.arange(len(boxes))
     anchors = np.where((leader == NO_LEADER)[:, None], walls[wall], boxes[leader])
-    twin = find_twins(boxes, anchors, edges[..., TRANSLATION:].any(axis=-1))
+    twin = find_twins(boxes, anchors, edges[..., TRANSLATION:].sum(axis=-1) > 0)
     symmetry = (2 * edges[own, twin, ROTATION] + edges[own, twin, REFLECTION]) * (twin >= 0)
     return np.column_stack([leader, wall, twin, symmetry, edges[own, leader, ADJACENT] & (leader >= 0)])

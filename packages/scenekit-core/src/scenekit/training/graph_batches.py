@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import torch
@@ -151,7 +152,7 @@ class Asked(GraphBatch):
 
     @classmethod
     def of(cls, requests: Sequence[Request], vocabulary: Vocabulary, device: torch.device) -> "Asked":
-        ids, categories, links, old_links, boxes, frames, shells, flags, sizes = ([] for _ in range(9))  # type: ignore[var-annotated]
+        ids, categories, links, old_links, boxes, frames, shells, flags, sizes = (list[Any]() for _ in range(9))
         for request in requests:
             assert request.graph
             given = {piece.id: piece for piece in request.given}
@@ -207,6 +208,6 @@ class Asked(GraphBatch):
             own = slice(start + len(request.given), start := start + len(ids))
             categories = [names[index] for index in category[own]]
             layouts.append(
-                Layout(categories, values[own] + frame, ids[len(request.given) :], (hints and list(hints[own])) or None)
+                Layout(categories, values[own] + frame, ids[len(request.given) :], list(hints[own]) if hints else None)
             )
         return layouts

@@ -121,11 +121,11 @@ class CodedShapes(ShapeNetwork[Config, Example]):
         for index, piece in enumerate(pieces):
             if piece.shape is None:
                 key = piece.category, piece.size
-                code, color, material = chosen.get(key, (None, palette["soft"], "soft"))
+                own, color, material = chosen.get(key) or (None, palette["soft"], "soft")
                 mesh = solids.get(key)
                 if mesh and free_hand(scene, index) < 0:
                     mesh = Mesh(mesh.vertices * (-1, 1, 1), mesh.faces[:, ::-1])
-                pieces[index] = self._with_shape(piece, mesh, code, meshes, color=color, material=material)
+                pieces[index] = self._with_shape(piece, mesh, own, meshes, color=color, material=material)
         return scene.changed(objects=tuple(pieces)).with_meshes(meshes)
 
     def reconstruct_shapes(self, scenes: Sequence[Scene], refine: bool) -> list[Scene]:
