@@ -11,9 +11,9 @@ import scenekit
 from scenekit import SceneKitError
 from scenekit.hooks import MethodSpec
 from scenekit.layout import Layout
+from scenekit.splits import house_of, split_by_house
 from scenekit.training import LayoutNetwork, loop
 from scenekit.training.checkpoints import read_tensors
-from scenekit.training.data import house_of, split_by_house
 
 
 class Average(LayoutNetwork):

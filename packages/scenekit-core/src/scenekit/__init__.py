@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         reconstruct,
     )
     from scenekit.builtin import builtin_rooms
+    from scenekit.comparison import compare
     from scenekit.demonstration import demo
     from scenekit.errors import SceneKitError
     from scenekit.evaluation import evaluate
@@ -39,6 +40,7 @@ __all__ = [
     "Scene",
     "SceneKitError",
     "builtin_rooms",
+    "compare",
     "complete",
     "data_info",
     "demo",
@@ -67,6 +69,7 @@ __all__ = [
 # Names are imported on first use, so that `scenekit --help` does not wait for numpy.
 _HOMES = {
     "applications": (
+        "compare",
         "complete",
         "edit",
         "edit_at_random",
@@ -76,6 +79,7 @@ _HOMES = {
         "reconstruct",
     ),
     "builtin": ("builtin_rooms",),
+    "comparison": ("compare",),
     "demonstration": ("demo",),
     "errors": ("SceneKitError",),
     "evaluation": ("evaluate",),

@@ -1,6 +1,8 @@
 """Writing a file so that its name only ever holds a whole one."""
 
+import hashlib
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -36,3 +38,9 @@ def writing(path: Path) -> Iterator[BinaryIO]:
 def write_bytes(path: Path, content: bytes) -> None:
     with writing(path) as file:
         file.write(content)
+
+
+def plain_name(name: str) -> str:
+    """A name as part of a file's: whatever it holds, it stays in its folder."""
+    safe = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[-60:]
+    return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"

@@ -89,6 +89,7 @@ def register_commands(register: Callable[[CommandSpec], None]) -> None:
         ("export", "Write scenes in another format.", "rooms"),
         ("train", "Train a method, a shape back end or a metric, and write a run folder.", "training"),
         ("evaluate", "Measure rooms.", "reports"),
+        ("compare", "Measure several methods on the same rooms, in one table.", "comparison"),
         ("data", "Look at a data set.", "reports"),
         ("plugins", "List what is installed.", "reports"),
         ("schema", "Print the JSON Schema of a kind of file.", "reports"),

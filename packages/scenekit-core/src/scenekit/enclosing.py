@@ -12,8 +12,8 @@ from scenekit.vocabulary import Vocabulary
 
 _MARGIN = 0.8
 """Floor that is left between the furniture and a wall that nothing has its back to."""
-_FILLED = 0.38
-"""The share of a floor that its furniture covers."""
+_FILLED = 0.62
+"""The share of a floor that its furniture covers, with a quarter of a metre round each piece."""
 _SIDES = np.array([(-1, 0), (0, -1), (1, 0), (0, 1)])
 
 
@@ -28,7 +28,7 @@ def likely_room(
     """`room` with a floor of the size that such furniture usually has, and larger with each attempt."""
     kinds = [vocabulary.categories[name] for name in categories]
     standing = [kind.size for kind in kinds if not (kind.traits.hangs or kind.traits.stands_on)]
-    area = (2 + sum(width * depth for width, depth, _ in standing) / _FILLED) * 1.12**attempt
+    area = sum((width + 0.5) * (depth + 0.5) for width, depth, _ in standing) / _FILLED * 1.12**attempt
     aspect = np.exp(rng.uniform(-0.2, 0.2))
     sides = np.clip(np.sqrt(area) * np.array([aspect, 1 / aspect]), 2.6 + 0.1 * attempt, 90).round(1)
     return room.model_copy(update={"floor": rectangle(np.zeros(2), sides)})
@@ -38,6 +38,8 @@ def room_round(room: Room, boxes: Boxes, traits: TraitTable) -> Room:
     """`room` with its rectangle drawn in, or out, until it just holds the boxes and the way round them."""
     reach = (bx.corners(boxes) @ _SIDES.T).max(axis=1)
     furthest, had = reach.max(axis=0), (np.array(room.floor) @ _SIDES.T).max(axis=0)
+    # What only pokes through a wall is for refinement to push back: others have their backs on that wall.
+    furthest = np.where(furthest < had + 0.4, np.minimum(furthest, had), furthest)
     backs = (bx.fronts(boxes) @ _SIDES.T < -0.9) & traits["backs_wall"][:, None] & (reach > furthest - 0.15)
     sides = furthest + np.where(backs.any(axis=0), 0, np.clip(had - furthest, 0, _MARGIN))
     return _within(room, -sides[:2], sides[2:], boxes)

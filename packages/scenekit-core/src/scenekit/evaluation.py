@@ -1,10 +1,13 @@
 """Running the registered metrics on a set of rooms."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from scenekit.atomic import plain_name, writing
 from scenekit.errors import SceneKitError, quoted, suggestion
 from scenekit.figures import Figure, Missing, Sample
 from scenekit.hooks import MetricSpec
@@ -22,6 +25,10 @@ class Measure:
     high: float | None = None
     samples: int = 0
     missing: str | None = None
+    pictures: Mapping[str, Any] = field(default_factory=dict, repr=False)
+
+    def as_data(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "pictures"}
 
 
 def evaluate(
@@ -38,19 +45,27 @@ def evaluate(
     Without `metrics`: all that are quick and apply to these scenes; `all` adds the slow ones. `real` are the rooms to
     compare with, and `train` those that the method learned from. `weights` gives learned metrics folders, by name.
     """
-    chosen, known = chosen_metrics(metrics), {spec.weights_name for spec in plugins().metrics if spec.weights_name}
-    for name in weights or ():
-        if name not in known:
-            raise SceneKitError(f"--weights: no metric reads {quoted(name)}; {suggestion(name, known)}")
+    chosen = chosen_metrics(metrics, weights)
     generated, others, learned = ([] if each is None else load(each) for each in (scenes, real, train))
     sample = Sample(generated, others, learned, seed, weights or {})
     if not sample.scenes:
         raise SceneKitError("there are no scenes to evaluate")
-    return measured([sample], (spec for spec in chosen if spec.name in (metrics or ()) or not _lacking(spec, sample)))
+    return measured([sample], (spec for spec in chosen if spec.name in (metrics or ()) or not lacking(spec, sample)))
 
 
-def chosen_metrics(names: Sequence[str] | None) -> list[MetricSpec]:
+def write_pictures(measures: Mapping[str, Measure], folder: str | Path) -> None:
+    for name, measure in measures.items():
+        for title, picture in measure.pictures.items():
+            with writing(Path(folder, f"{plain_name(f'{name}-{title}'.replace(' ', '_'))}.png")) as file:
+                picture.save(file, "PNG")
+
+
+def chosen_metrics(names: Sequence[str] | None, weights: Mapping[str, str] | None) -> list[MetricSpec]:
     shelf = plugins().metrics
+    known = {spec.weights_name for spec in shelf if spec.weights_name}
+    for name in weights or ():
+        if name not in known:
+            raise SceneKitError(f"--weights: no metric reads {quoted(name)}; {suggestion(name, known)}")
     if not shelf.specs:
         raise SceneKitError(f"no metric is installed{shelf.broken_hint}; run {install_command('metrics')}")
     if not names or "all" in names:
@@ -58,7 +73,7 @@ def chosen_metrics(names: Sequence[str] | None) -> list[MetricSpec]:
     return [shelf[name] for name in names]
 
 
-def _lacking(spec: MetricSpec, sample: Sample) -> str | None:
+def lacking(spec: MetricSpec, sample: Sample) -> str | None:
     scenes = sample.scenes
     wants = {
         "real": (sample.real, "needs real rooms; give --real"),
@@ -82,13 +97,16 @@ def measured(samples: Sequence[Sample], specs: Iterable[MetricSpec]) -> dict[str
             results[spec.name] = Measure(missing=str(reason))
             continue
         for name in runs[0]:
-            results[name] = _measure([run[name] for run in runs if name in run], spec.least, samples[0].seed)
+            measure = _measure([run[name] for run in runs if name in run], spec.least, samples[0].seed)
+            results[name] = replace(measure, pictures=runs[0][name].pictures)
     return results
 
 
 def _figures(spec: MetricSpec, sample: Sample) -> dict[str, Figure]:
-    if reason := _lacking(spec, sample):
+    if reason := lacking(spec, sample):
         raise Missing(reason)
+    if "real" in spec.needs and (rooms := min(len(sample.scenes), len(sample.real))) < spec.least:
+        raise Missing(f"needs {spec.least} rooms on each side, and has {rooms}")
     found = plugins().metrics.load(spec.name)(sample)
     if not isinstance(found, Mapping):
         found = {"": found}

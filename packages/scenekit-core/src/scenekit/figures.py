@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scenekit.scene import Scene
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 T = TypeVar("T")
 
@@ -45,6 +48,8 @@ class Figure:
     """How many cases it rests on."""
     redraws: int = 400
     """How often the bootstrap should work it out again; 0 for no interval."""
+    pictures: Mapping[str, "Image"] = field(default_factory=dict)
+    """By title."""
 
     @property
     def value(self) -> float:

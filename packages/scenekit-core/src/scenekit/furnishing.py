@@ -1,5 +1,6 @@
 """The loop round a method: draw, refine, draw again where that fails, and keep the best."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -71,6 +72,7 @@ class Job:
     """The plan's floor is only a stand-in: the room is to fit round the furniture."""
     before: Scene | None = None
     sizes: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
+    wanted: tuple[str, ...] = ()
 
     @property
     def new_relations(self) -> tuple[Relation, ...]:
@@ -139,7 +141,7 @@ class Furnisher:
             room = likely_room(room, (node.category for node in job.graph.objects), vocabulary, rng, attempt)
         shown = self.completing or job.graph
         given = tuple(piece for piece in job.plan.objects if shown and piece.category in vocabulary.categories)
-        return Request(room, rng, given, job.graph, job.before, job.sizes)
+        return Request(room, rng, given, job.graph, job.before, job.sizes, job.wanted)
 
     def _finished(self, job: Job, draw: _Draw, traits: Mapping[str, Traits]) -> tuple[Scene, Hints]:
         scene, hints = with_layout(draw.plan, draw.layout, self.method.origin(self.seed, job.index))
@@ -182,8 +184,9 @@ class Furnisher:
             misplaced, colliding = faults(space, boxes, traits)
             kept, doors, stuck, good = np.ones(len(boxes), dtype=bool), 0, 0, ~misplaced & ~colliding.any(axis=1)
         roles = [known[name].role for name, stays in zip(names, kept, strict=True) if stays]
-        essentials = () if wishes else vocabulary.room_types[plan.room.type or UNTYPED].essentials
+        essentials = () if wishes or job.wanted else vocabulary.room_types[plan.room.type or UNTYPED].essentials
         lacks, unmet = [role for role in essentials if role not in roles], 0
+        lacks += (Counter(job.wanted) - Counter(np.array(names, dtype=object)[kept & new])).elements()
         if wishes:
             open_links = wishes.links[new[wishes.links[:, ::2]].any(axis=1)]
             unmet = int((~holding(open_links, mended.boxes if mended else boxes)).sum())

@@ -26,11 +26,14 @@ class MethodSpec(Spec):
     """`target` is a subclass of `scenekit.training.LayoutNetwork`."""
 
     takes: tuple[str, ...] = ("floor", "room_type")
-    """What it reads of a request: `floor`, `room_type`, `openings`, `graph`."""
+    """What it reads of a request: `floor`, `room_type`, `openings`, `graph`.
+
+    One that takes nothing makes no layouts: it only has `reconstruct_shapes`.
+    """
     can: tuple[str, ...] = ()
     """The optional methods of its network: `reconstruct`, `complete`, `edit`, `interpolate`, `label`.
 
-    With `manipulate`, its `sample` heeds a request's `before`.
+    With `manipulate`, its `sample` heeds a request's `before`; with `suggest`, its `complete` heeds `wanted`.
     """
     needs_graph: bool = False
     """It cannot choose the pieces itself."""

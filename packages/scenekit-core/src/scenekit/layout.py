@@ -24,6 +24,8 @@ class Request:
     """For a manipulation, the scene with its graph as they were."""
     sizes: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     """Sizes that nodes must have."""
+    wanted: tuple[str, ...] = ()
+    """For a suggestion: the categories to add, and no others."""
 
 
 @dataclass(frozen=True)

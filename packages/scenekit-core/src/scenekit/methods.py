@@ -36,6 +36,10 @@ class Method:
         return plugins().learns_shapes(self.run.method)
 
     @property
+    def only_reconstructs(self) -> bool:
+        return self.run.method in plugins().methods.specs and not plugins().methods[self.run.method].takes
+
+    @property
     def shapes(self) -> str | None:
         """The back end whose shapes this run makes, if it makes any."""
         if not self.vocabulary.shapes:
@@ -66,6 +70,8 @@ class Method:
 def require_layouts(name: str) -> None:
     if plugins().learns_shapes(name):
         raise SceneKitError(f"{name!r} makes shapes and no layouts; give it to --shapes")
+    if name in plugins().methods.specs and not plugins().methods[name].takes:
+        raise SceneKitError(f"{name!r} makes no layouts; give it to scenekit reconstruct --method")
     if plugins().trainable(name) is plugins().metrics:
         raise SceneKitError(f"{name!r} is a metric, and makes no layouts; give it to scenekit evaluate")
 

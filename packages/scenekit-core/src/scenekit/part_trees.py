@@ -89,8 +89,11 @@ def named_parts(root: Part, path: str = "") -> Iterator[tuple[str, Part]]:
 def surface_points(root: Part, meshes: Mapping[str, Mesh] | None, count: int) -> Float[np.ndarray, "points 3"]:
     """The same evenly spread points each time, on the leaves' meshes, or without `meshes` on their boxes."""
     leaves = [leaf if meshes else leaf.model_copy(update={"mesh": None}) for leaf in root.leaves()]
-    solids = [turned_mesh(leaf, meshes or {}).moved(leaf.center) for leaf in leaves]
-    triangles = np.concatenate([mesh.vertices[mesh.faces] for mesh in solids])
+    return spread_over(joined([turned_mesh(leaf, meshes or {}).moved(leaf.center) for leaf in leaves]), count)
+
+
+def spread_over(mesh: Mesh, count: int) -> Float[np.ndarray, "points 3"]:
+    triangles = mesh.vertices[mesh.faces]
     areas = np.linalg.norm(
         np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0]), axis=1
     ).cumsum()

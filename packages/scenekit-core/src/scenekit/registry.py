@@ -16,7 +16,7 @@ from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, Hooks, Method
 EXTRAS = {
     **dict.fromkeys(("hgn", "parts"), "hgn"),
     **dict.fromkeys(("graph3d", "atlasnet", "deepsdf"), "graph3d"),
-    **dict.fromkeys(("sln", "progressive"), "baselines"),
+    **dict.fromkeys(("atiss", "grains", "deep-priors", "occnet", "sln", "progressive"), "baselines"),
     "sgpn": "metrics",
 }
 """The extra of the root project that brings each of our plugins' names. Only install hints read this."""

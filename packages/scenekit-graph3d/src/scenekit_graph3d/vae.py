@@ -124,7 +124,7 @@ class LayoutDecoder(nn.Module):
         nodes = self.branch.gcn(graphs, self.branch.inputs(graphs, latents, scenes))
         values, angles = self.heads(nodes[:pieces])
         if self.direct:
-            values = values + nn.functional.pad(latents[:, :2], (0, 4))
+            values = values + 1.4 * nn.functional.pad(latents[:, :2], (0, 4))
         for compare, layer, correction in zip(self.compare, self.rounds, self.corrections, strict=True):
             now = torch.where(known, boxes, code.decoded(values, angles, category)).detach()
             seen = compare(torch.cat([comparisons(*now[graphs.links.T[::2]]), 4.0 * new[:, None]], dim=1))

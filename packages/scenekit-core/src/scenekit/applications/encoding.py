@@ -32,7 +32,7 @@ def reconstruct(
     pieces. If `method` is a shape back end or its run, it is the pieces' shapes that are encoded and decoded.
     """
     loaded, method = load(scenes), as_method(method, "reconstruct")
-    if method.is_shape_backend:
+    if method.is_shape_backend or method.only_reconstructs:
         with method.running() as shaper:
             return shaper.reconstruct_shapes(loaded, refine)
     given = [checked(s, method, room_type, place_of(scenes, s, len(loaded) > 1), all_known=True) for s in loaded]

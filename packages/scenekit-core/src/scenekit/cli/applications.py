@@ -7,7 +7,15 @@ from typing import Any
 import click
 
 import scenekit
-from scenekit.cli.output import out_option, refine_option, room_type_option, seed_option, shapes_option, write
+from scenekit.cli.output import (
+    comma_list,
+    out_option,
+    refine_option,
+    room_type_option,
+    seed_option,
+    shapes_option,
+    write,
+)
 
 
 def _shared(command: Callable[..., None]) -> Callable[..., None]:
@@ -52,6 +60,7 @@ def interpolate(start: str, end: str, out: str, **options: Any) -> None:
 
 @click.command()
 @click.argument("scenes")
+@click.option("--add", metavar="CATEGORY,...", default="", callback=comma_list, help="Suggest just these pieces.")
 @seed_option
 @refine_option
 @shapes_option

@@ -1,7 +1,6 @@
 """The commands that only print."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -44,14 +43,19 @@ def plugins(as_json: bool) -> None:
 @click.option("--real", metavar="SCENES", help="Real rooms to compare with.")
 @click.option("--train", metavar="SCENES", help="The rooms that the method learned from.")
 @click.option("--metrics", metavar="A,B|all", callback=comma_list, help="[default: the quick ones that apply]")
+@click.option("--pictures", metavar="DIR", help="Write the pictures of metrics that have some, such as o4.")
 @weights_option
 @seed_option
 @_json
-def evaluate(scenes: str, as_json: bool, **options: Any) -> None:
+def evaluate(scenes: str, as_json: bool, pictures: str | None, **options: Any) -> None:
     """Measure SCENES. `scenekit plugins` states each metric's rule."""
+    from scenekit.evaluation import write_pictures
+
     found = scenekit.evaluate(scenes, **options)
+    if pictures:
+        write_pictures(found, pictures)
     if as_json:
-        return click.echo(json.dumps({name: asdict(each) for name, each in found.items()}, indent=1))
+        return click.echo(json.dumps({name: each.as_data() for name, each in found.items()}, indent=1))
     print_table(
         ("metric", "value", "95% interval", "samples", "better"),
         (

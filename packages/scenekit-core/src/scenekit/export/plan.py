@@ -80,6 +80,10 @@ def _legible(text: str) -> str:
 
 def write_svg(scenes: Iterable[Scene], path: Path) -> None:
     (scene,) = scenes
+    write_bytes(path, plan_svg(scene))
+
+
+def plan_svg(scene: Scene) -> bytes:
     building, boxes = Building(scene.room), scene.boxes
     boxes[:, :2] -= building.origin
     extent = np.concatenate([building.corners, bx.corners(boxes).reshape(-1, 2)])
@@ -101,7 +105,7 @@ def write_svg(scenes: Iterable[Scene], path: Path) -> None:
     _dimensions(sheet, building)
     _title(sheet, scene, low)
     indent(sheet.root)
-    write_bytes(path, tostring(sheet.root, encoding="utf-8", xml_declaration=True))
+    return tostring(sheet.root, encoding="utf-8", xml_declaration=True)
 
 
 def _furniture(sheet: _Sheet, scene: Scene, boxes: Boxes, building: Building) -> None:

@@ -61,7 +61,8 @@ class Arrangement:
 
     def freed(self, index: int) -> "Arrangement":
         """With a piece that no longer follows a leader."""
-        return replace(self, leader=np.where(np.arange(len(self.leader)) == index, NO_LEADER, self.leader))
+        own = np.arange(len(self.leader)) == index
+        return replace(self, leader=np.where(own, NO_LEADER, self.leader), rides=self.rides & ~own)
 
     def walkways(self) -> Walkways:
         return Walkways(self.space, self.boxes, self.traits)

@@ -63,18 +63,16 @@ def mend(
 
 
 def _with_required(plan: Arrangement, wishes: Wishes) -> Arrangement:
-    """A required piece that is still out may leave its leader, then shrink, and at last stand away from the walls."""
+    """A required piece that is still out may leave its leader, shrink, come down, or at last stand anywhere."""
     for index in np.argsort(-_rank(plan)):
         if plan.present[index] or not plan.required[index]:
             continue
-        boxes, traits, own = plan.boxes.copy(), plan.traits.copy(), np.arange(len(plan.boxes)) == index
+        free, boxes = plan.freed(index), plan.boxes.copy()
         boxes[index, bx.WIDTH : bx.HEIGHT] = np.minimum(wishes.ranges[index, 0], boxes[index, bx.WIDTH : bx.YAW])[:2]
-        traits["needs_wall"][index] = False
-        free = plan.freed(index)
-        for trial in (free, replace(free, boxes=boxes), replace(free, traits=traits, backed=plan.backed & ~own)):
-            if placed := next(relocations(trial, index, tries=1), None):
-                plan = placed
-                break
+        if not (plan.traits["hangs"][index] or plan.traits["stands_on"][index]):
+            boxes[index, [bx.Z, bx.HEIGHT]] = min(boxes[index, bx.HEIGHT], plan.space.height) * np.array([0.5, 1])
+        trials = ((each, anywhere) for anywhere in (False, True) for each in (free, replace(free, boxes=boxes)))
+        plan = next((placed for each, anywhere in trials for placed in relocations(each, index, 1, anywhere)), plan)
     return plan
 
 

@@ -19,19 +19,21 @@ _BROKEN = 12.0
 """The cost of a relation that fails, in metres moved."""
 
 
-def relocations(plan: Arrangement, index: int, tries: int) -> Iterator[Arrangement]:
+def relocations(plan: Arrangement, index: int, tries: int, anywhere: bool = False) -> Iterator[Arrangement]:
     """Arrangements with the absent piece `index` put where it fits, the least changed first and no two alike.
 
-    Its followers move with it. Those that do not fit in the new place stay absent.
+    Its followers move with it. Those that do not fit in the new place stay absent. With `anywhere`, the whole
+    floor is searched.
     """
     box, group = plan.boxes[index], np.flatnonzero(plan.group(index) & ~plan.present)
-    places = np.concatenate([_places(plan, index), _by_partners(plan, index)])
+    places = _all_over(plan, index) if anywhere else np.concatenate([_places(plan, index), _by_partners(plan, index)])
     cost = np.linalg.norm(places[:, :2] - box[:2], axis=1) + 0.5 * np.abs(bx.wrapped(places[:, YAW] - box[YAW]))
     cost += _BROKEN * _broken_links(plan, index, group, places)
     inside = np.flatnonzero(plan.space.holds_centres(places))
-    near = inside[np.argsort(cost[inside], stable=True)[:_MOST_PLACES]]
-    near = near[_fits(plan, places[near, None], np.array([index]))[:, 0]]
-    if not len(near):
+    ranked = inside[np.argsort(cost[inside], stable=True)][: None if anywhere else _MOST_PLACES]
+    chunks = (ranked[start : start + _MOST_PLACES] for start in range(0, len(ranked), _MOST_PLACES))
+    free = (some[_fits(plan, places[some, None], np.array([index]))[:, 0]] for some in chunks)
+    if (near := next(filter(len, free), None)) is None:
         return
     places, cost = places[near], cost[near]
     others, their = plan.boxes[plan.present], plan.traits[plan.present]
@@ -95,6 +97,12 @@ def _grid(box: Boxes, radius: float, step: float) -> Boxes:
     steps = np.arange(-round(radius / step), round(radius / step) + 1) * step
     offsets = np.stack(np.meshgrid(steps, steps), axis=-1).reshape(-1, 2)
     return bx.posed(box, bx.points_from_frame(box, offsets), box[YAW])
+
+
+def _all_over(plan: Arrangement, index: int) -> Boxes:
+    box, (x0, y0, x1, y1) = plan.boxes[index], plan.space.floor.bounds
+    spots = np.stack(np.meshgrid(np.linspace(x0, x1, 70), np.linspace(y0, y1, 70)), axis=-1).reshape(-1, 2)
+    return np.concatenate([bx.posed(box, spots, plan.space.walls[0, YAW] + turn) for turn in (0, np.pi / 2)])
 
 
 def _places(plan: Arrangement, index: int) -> Boxes:

@@ -17,7 +17,8 @@ from scenekit.registry import plugins
 from scenekit.runs import CHECKPOINT, RECORD, WEIGHTS, Budget, Data, Progress, Run, read_run
 from scenekit.scene import Scene
 from scenekit.sources import Source, load
-from scenekit.training.data import Batches, fingerprint, split_by_house
+from scenekit.splits import fingerprint, split_by_house
+from scenekit.training.data import Batches
 from scenekit.training.loop import Trainer
 from scenekit.training.network import Network, device_named, torch_threads
 from scenekit.training.progress import Display

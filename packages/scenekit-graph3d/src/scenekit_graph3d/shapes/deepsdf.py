@@ -1,6 +1,5 @@
 """DeepSDF (Park et al. 2019): an auto-decoder from a shape's code and a point to the signed distance there."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -15,7 +14,7 @@ from torch.nn.utils.parametrizations import weight_norm
 
 from scenekit.geometry.fields import Solid, zero_surface
 from scenekit.geometry.meshes import Mesh
-from scenekit.nn import mlp
+from scenekit.nn.fields import Modulated, field_values
 from scenekit.part_trees import unit_mesh
 from scenekit.runs import Budget
 from scenekit.scene import Scene
@@ -25,7 +24,7 @@ from scenekit_graph3d.shapes.coded import CodedShapes, Codes, CodeSettings
 CLAMP = 0.1
 THICKER = 0.02
 """Every solid is grown by this much, so that a thin board does not slip between the grid's points."""
-_SAMPLES, _CHUNK, _FIT_STEPS = 12_000, 4096, 60
+_SAMPLES, _FIT_STEPS = 12_000, 60
 
 
 class Config(CodeSettings):
@@ -54,29 +53,6 @@ class Joined(nn.Module):
         for index, layer in enumerate(self.layers):
             state = self.dropout(layer(torch.cat([state, inputs], -1) if index == self.skip else state).relu())
         return self.output(state)[..., 0].tanh()
-
-
-class Modulated(nn.Module):
-    """The code scales and shifts each layer once a shape, and the point enters as waves along each axis."""
-
-    waves: Tensor
-
-    def __init__(self, config: Config) -> None:
-        super().__init__()
-        self.register_buffer("waves", math.pi * torch.tensor([0.45, 0.9, 1.5, 2.3, 3.4, 5.0, 7.0]), persistent=False)
-        sizes = [3 + 6 * len(self.waves), *[config.width] * (config.layers - 1)]
-        self.layers = nn.ModuleList(nn.Linear(size, config.width, bias=False) for size in sizes)
-        self.modulation = mlp(config.code, 2 * config.width, 2 * config.layers * config.width)
-        self.output = nn.Linear(config.width, 1)
-
-    def forward(self, codes: Codes, points: Float[Tensor, "shapes points 3"]) -> Float[Tensor, "shapes points"]:
-        phases, fading = (points[..., None] * self.waves).flatten(2), (self.waves / self.waves[0]).rsqrt().repeat(3)
-        state = torch.cat([points, phases.sin() * fading, phases.cos() * fading], dim=-1)
-        changes = self.modulation(codes).view(len(codes), len(self.layers), 2, -1)
-        for layer, change in zip(self.layers, changes.unbind(1), strict=True):
-            weight = layer.get_parameter("weight").T * (2 + change[:, :1])
-            state = torch.baddbmm(change[:, 1:], state, weight).relu_()
-        return CLAMP * self.output(state)[..., 0]
 
 
 @dataclass(frozen=True)
@@ -108,7 +84,11 @@ class DeepSDF(CodedShapes[Config, list[Sampled]]):
         # Codes of one category start together, so that those between them are shapes too.
         kinds = torch.randn(len(vocabulary.categories), config.code).repeat_interleave(config.exemplars, dim=0)
         self.bank = nn.Parameter(0.3 * kinds + 0.1 * torch.randn_like(kinds))
-        self.field = (Modulated if config.decoder == "modulated" else Joined)(config)
+        self.field = (
+            Modulated(config.code, config.width, config.layers, CLAMP)
+            if config.decoder == "modulated"
+            else Joined(config)
+        )
 
     @classmethod
     def builtin_data(cls, budget: Budget) -> str:
@@ -175,8 +155,4 @@ class DeepSDF(CodedShapes[Config, list[Sampled]]):
         return codes.detach()
 
     def decode(self, codes: Codes) -> list[Mesh | None]:
-        return [zero_surface(partial(self._distances, code), self.config.cells, 0.03) for code in codes]
-
-    def _distances(self, code: Tensor, points: np.ndarray) -> np.ndarray:
-        chunks = torch.from_numpy(points).to(code).split(_CHUNK)
-        return torch.cat([self.field(code[None], chunk[None])[0] for chunk in chunks]).cpu().numpy()
+        return [zero_surface(partial(field_values, self.field, code), self.config.cells, 0.03) for code in codes]
