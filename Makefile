@@ -31,8 +31,13 @@ weights: .venv/.runs
 	$(call ship,graph3d,atlasnet,--data furniture:1500 --steps 11000)
 	$(call ship,graph3d,deepsdf,--data furniture:480 --steps 16000)
 	$(call ship,graph3d,graph3d,--data builtin:8000 --steps 4500)
-	$(call ship,baselines,sln,--data builtin:3000 --steps 3000)
+	$(call ship,baselines,sln,--data builtin:2000 --steps 2000)
 	$(call ship,baselines,progressive,--data builtin:3000 --steps 3000)
+	$(call ship,baselines,atiss,--data builtin:3000 --steps 3500)
+	$(call ship,baselines,grains,--data builtin:3000 --steps 2200)
+	$(call ship,baselines,deep-priors,--data builtin:3000 --steps 2800)
+	$(call ship,baselines,occnet,--data builtin:1500 --steps 2500)
+	$(call ship,anchor,anchor,--data builtin:10000 --steps 9000 --set variants=3 --set dropout=0.05 --set weight_decay=0.1)
 	$(call ship,metrics,sgpn,--data builtin:3000 --steps 7275)
 
 schemas: .venv/.runs

@@ -97,6 +97,14 @@ def main():
         with torch.no_grad():
             show(f"a mesh by {name}", seconds(lambda b=backend: b.decode(b.bank[:: b.config.exemplars]), 1) / 30)
 
+    for name in ("anchor", "atiss", "grains", "deep-priors"):
+        method = scenekit.load_method(name)
+        for mode, refine in (("alone", False), ("refined", True)):
+            cost = seconds(lambda m=method, r=refine: scenekit.generate(m, n=128, refine=r, **plan), 1) / 128
+            show(f"{name}, a living-dining room, {mode}, in a batch of 128", cost)
+    prefixes = scenekit.plugins().network("atiss").config_type().prefixes
+    show("training atiss, paper, a supervised object", trained("atiss", "paper", rooms) / prefixes)
+
 
 if __name__ == "__main__":
     with torch_threads(1):

@@ -12,15 +12,16 @@ import scenekit
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 TRAINED = {
+    "anchor": "anchor.md",
     "hgn": "hgn.md",
     "parts": "parts.md",
     **dict.fromkeys(("graph3d", "atlasnet", "deepsdf"), "graph3d.md"),
-    **dict.fromkeys(("sln", "progressive"), "baselines.md"),
+    **dict.fromkeys(("sln", "progressive", "atiss", "grains", "deep-priors", "occnet"), "baselines.md"),
     "sgpn": "metrics.md",
 }
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/applications.md", "docs/graphs.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/applications.md", "docs/graphs.md", "docs/furnishing.md"])
 def test_a_pages_examples_run(cli, write, page):
     """A YAML block names its file in its first line. Training is cut to two steps."""
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

@@ -52,7 +52,9 @@ class Growing(LayoutNetwork[Config, RoomExample]):
         rooms, stop = Rooms.of(examples, self.device).with_slots(MOST_PIECES), len(self.vocabulary.categories)
         floors = self.floor_state(rooms, any(request.given for request in requests))
         rows, failures = torch.arange(len(requests), device=self.device), torch.zeros_like(rooms.floors.room_type)
-        wanted = [[self.vocabulary.category_index[name] for name in request.wanted] for request in requests]
+        wanted = [
+            [self.vocabulary.category_index[wish.category] for wish in request.brief.wanted] for request in requests
+        ]
         for step in range(MOST_PIECES):
             logits, state = self.next_logits(rooms, floors, rows)
             logits[~rooms.present[rows, 0], stop] = NEVER

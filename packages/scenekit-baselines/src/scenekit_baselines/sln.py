@@ -25,7 +25,7 @@ _ATTRIBUTES = 5
 
 
 class Config(GraphSettings):
-    kl_weight: float = Field(default=0.02, ge=0)
+    kl_weight: float = Field(default=0.06, ge=0)
 
 
 class Labels(nn.Module):

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
         edit_graph,
         generate_from_boxes,
         interpolate,
+        rearrange,
         reconstruct,
     )
     from scenekit.builtin import builtin_rooms
@@ -59,6 +60,7 @@ __all__ = [
     "load_method",
     "plugins",
     "read_graph",
+    "rearrange",
     "reconstruct",
     "refine",
     "save",
@@ -69,13 +71,13 @@ __all__ = [
 # Names are imported on first use, so that `scenekit --help` does not wait for numpy.
 _HOMES = {
     "applications": (
-        "compare",
         "complete",
         "edit",
         "edit_at_random",
         "edit_graph",
         "generate_from_boxes",
         "interpolate",
+        "rearrange",
         "reconstruct",
     ),
     "builtin": ("builtin_rooms",),

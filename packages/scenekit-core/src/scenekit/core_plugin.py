@@ -64,11 +64,18 @@ def register_datasets(register: Callable[[DatasetSpec], None]) -> None:
 
 @hookimpl
 def register_exporters(register: Callable[[ExporterSpec], None]) -> None:
-    register(ExporterSpec(".json", "One scene.", "scenekit.scene_files:write_json", keeps_shapes=True))
+    register(ExporterSpec(".json", "One scene.", "scenekit.scene_files:write_json", flats=True, keeps_shapes=True))
     register(ExporterSpec(".jsonl", "Many scenes, one a line.", "scenekit.scene_files:write_jsonl", many=True))
-    register(ExporterSpec(".glb", "A glTF model, y up.", "scenekit.export.glb:write_glb", needs_shapes=True))
-    register(ExporterSpec(".svg", "A floor plan with dimensions.", "scenekit.export.plan:write_svg"))
-    register(ExporterSpec(".png", "A shaded 3D picture.", "scenekit.export.picture:write_png", needs_shapes=True))
+    register(
+        ExporterSpec(".glb", "A glTF model, y up.", "scenekit.export.glb:write_glb", flats=True, needs_shapes=True)
+    )
+    register(ExporterSpec(".svg", "A floor plan with dimensions.", "scenekit.export.plan:write_svg", flats=True))
+    register(
+        ExporterSpec(".png", "A shaded 3D picture.", "scenekit.export.picture:write_png", flats=True, needs_shapes=True)
+    )
+    register(
+        ExporterSpec(".html", "A page of options.", "scenekit.export.pages:write_html", many=True, needs_shapes=True)
+    )
     register(
         ExporterSpec(
             ".gif", "An animation of many rooms.", "scenekit.export.sequences:write_gif", many=True, needs_shapes=True
@@ -84,6 +91,7 @@ def register_commands(register: Callable[[CommandSpec], None]) -> None:
         ("refine", "Mend rooms: inside the walls, apart, and walkable.", "rooms"),
         ("edit", "Change a piece, or the room's graph; the rest stays.", "applications"),
         ("complete", "Add what a room lacks.", "applications"),
+        ("rearrange", "Put the same furniture in other places.", "applications"),
         ("interpolate", "Make the rooms between two rooms.", "applications"),
         ("reconstruct", "Encode and decode rooms or shapes.", "applications"),
         ("export", "Write scenes in another format.", "rooms"),

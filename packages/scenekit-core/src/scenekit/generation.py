@@ -1,15 +1,15 @@
 """From floors and graphs to furnished rooms."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import wraps
-from itertools import islice, starmap
 from pathlib import Path
 from typing import ParamSpec
 
+from scenekit.briefs import listed
 from scenekit.errors import SceneKitError
-from scenekit.furnishing import Furnisher
+from scenekit.furnishing import BATCH, Furnisher
 from scenekit.graphs import GraphSource
-from scenekit.jobs import jobs_for, repeated
+from scenekit.jobs import Asks, jobs_for, repeated
 from scenekit.methods import Method, default_for, load_method, require_layouts, run_folder
 from scenekit.runs import read_run
 from scenekit.scene import Scene
@@ -27,13 +27,16 @@ def generate_stream(
     like: Source | None = None,
     given: Collection[str] = (),
     room_type: str | None = None,
+    want: str | Iterable[str] = (),
+    without: str | Iterable[str] = (),
+    fullness: float | None = None,
     n: int = 1,
     seed: int = 0,
     refine: bool = True,
     best_of: int = 1,
     shapes: Backend = None,
     device: str = "cpu",
-    batch_size: int = 128,
+    batch_size: int = BATCH,
 ) -> Iterator[Scene]:
     """`n` furnished rooms for each plan in `floor` or graph in `graph`, or for the room of each scene in `like`.
 
@@ -43,6 +46,8 @@ def generate_stream(
     position in the result alone. `best_of` draws that many for each room and keeps the best. `shapes` is a back
     end or a run. All input is checked first; `generate_stream` then yields the rooms a batch at a time, and `generate`
     lists them.
+
+    `want` lists pieces as `CATEGORY[:COUNT][=WxDxH]`, `without` categories to leave out, and `fullness` is 0 to 1.
     """
     if min(n, best_of, batch_size) < 1:
         raise SceneKitError("n, best_of and batch_size must be at least 1")
@@ -51,16 +56,11 @@ def generate_stream(
         method = default_for("graph")
     run = method.run if isinstance(method, Method) else read_run(run_folder(method))
     require_layouts(run.method)
-    jobs = jobs_for(run, floor, graph, like, given, room_type)
+    jobs = jobs_for(run, floor, graph, like, given, Asks(room_type, listed(want), listed(without), fullness))
     loaded = method if isinstance(method, Method) else load_method(method, device)
     furnisher, build = Furnisher(loaded, seed, refine, best_of), ShapeBuilder(shapes, loaded)
 
-    def rooms() -> Iterator[Scene]:
-        each = repeated(jobs, n)
-        while batch := list(islice(each, batch_size)):
-            yield from starmap(build, furnisher.furnish(batch))
-
-    return rooms()
+    return (build(scene, hints) for _, scene, hints in furnisher.in_batches(repeated(jobs, n), batch_size))
 
 
 def _listed(stream: Callable[P, Iterator[Scene]]) -> Callable[P, list[Scene]]:

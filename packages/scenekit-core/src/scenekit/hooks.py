@@ -26,14 +26,14 @@ class MethodSpec(Spec):
     """`target` is a subclass of `scenekit.training.LayoutNetwork`."""
 
     takes: tuple[str, ...] = ("floor", "room_type")
-    """What it reads of a request: `floor`, `room_type`, `openings`, `graph`.
+    """What it reads of a request: `floor`, `room_type`, `openings`, `kept` (a plan's own pieces), `brief`, `graph`.
 
     One that takes nothing makes no layouts: it only has `reconstruct_shapes`.
     """
     can: tuple[str, ...] = ()
     """The optional methods of its network: `reconstruct`, `complete`, `edit`, `interpolate`, `label`.
 
-    With `manipulate`, its `sample` heeds a request's `before`; with `suggest`, its `complete` heeds `wanted`.
+    With `manipulate`, its `sample` heeds a request's `before`; with `suggest`, its `complete` adds what a brief wants.
     """
     needs_graph: bool = False
     """It cannot choose the pieces itself."""
@@ -91,6 +91,8 @@ class ExporterSpec(Spec):
 
     many: bool = False
     """Whether one file holds many scenes. If not, `target` gets one at a time."""
+    flats: bool = False
+    """Whether, although it holds one scene, it gets all the rooms of a flat together."""
     needs_shapes: bool = False
     keeps_shapes: bool = False
     """Whether generated rooms get shapes by default, although the format can do without."""

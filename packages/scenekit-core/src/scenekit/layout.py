@@ -11,6 +11,25 @@ from scenekit.scene import Graph, Piece, Scene
 
 
 @dataclass(frozen=True)
+class Wanted:
+    category: str
+    size: tuple[float, float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What the user asks for, beyond the pieces that are given and a graph's nodes."""
+
+    wanted: tuple[Wanted, ...] = ()
+    """One for each piece."""
+    without: frozenset[str] = frozenset()
+    """Categories of which the method is to add none by its own choice."""
+    fullness: float = 0.5
+    more: int | None = None
+    """The most pieces that the method may add by its own choice."""
+
+
+@dataclass(frozen=True)
 class Request:
     """One room to furnish. All of its randomness must come from `rng`, so that batching cannot change it."""
 
@@ -24,8 +43,11 @@ class Request:
     """For a manipulation, the scene with its graph as they were."""
     sizes: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
     """Sizes that nodes must have."""
-    wanted: tuple[str, ...] = ()
-    """For a suggestion: the categories to add, and no others."""
+    brief: Brief = field(default_factory=Brief)
+    attempt: int = 0
+    """How often this room has been drawn before."""
+    spread: float = 0.5
+    """From 0 to 1, and far apart for options on one plan. A method may use it for its first choice."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +56,8 @@ class Layout:
 
     categories: list[str]
     boxes: Float[np.ndarray, "pieces 7"]
-    ids: list[str] | None = None
-    """Left out, pieces are numbered within their categories."""
+    ids: Sequence[str | None] | None = None
+    """Where one is left out, pieces are numbered within their categories."""
     hints: list[object] | None = None
     """For each piece, whatever the method wants handed back to it when it makes the shapes."""
 

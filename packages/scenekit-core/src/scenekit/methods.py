@@ -78,7 +78,7 @@ def require_layouts(name: str) -> None:
 
 def default_for(ability: str) -> str:
     """The installed method of highest priority that takes, or can do, something."""
-    able = [spec for spec in plugins().methods if ability in (*spec.takes, *spec.can)]
+    able = [spec for spec in plugins().methods if ability in (*spec.takes, *spec.can) and spec.weights]
     if not able:
         hint = f"{plugins().methods.broken_hint}; run {install_command('all')}"
         raise SceneKitError(f"no installed method has the ability {ability!r}{hint}")

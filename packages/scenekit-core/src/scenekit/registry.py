@@ -14,6 +14,7 @@ from scenekit.errors import SceneKitError, quoted, suggestion
 from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, Hooks, MethodSpec, MetricSpec, ShapeSpec, Spec
 
 EXTRAS = {
+    "anchor": "anchor",
     **dict.fromkeys(("hgn", "parts"), "hgn"),
     **dict.fromkeys(("graph3d", "atlasnet", "deepsdf"), "graph3d"),
     **dict.fromkeys(("atiss", "grains", "deep-priors", "occnet", "sln", "progressive"), "baselines"),

@@ -18,6 +18,7 @@ from scenekit.validation import Model
 
 FORMAT = 1
 MAX_PIECES = 1000
+MAX_ROOMS = 200
 MAX_RELATIONS = 20_000
 
 Name = Annotated[str, Field(min_length=1, max_length=500)]
@@ -185,7 +186,15 @@ class Graph(Document):
 class Scene(Document):
     """A room and what stands in it. With no objects, it is a plan."""
 
+    flat: Name | None = None
+    """The id of the flat that it is a room of."""
     room: Room
+    want: tuple[Name, ...] = Field(default=(), max_length=200)
+    """For a plan: pieces to have, as `CATEGORY[:COUNT][=WxDxH]`."""
+    without: tuple[Name, ...] = Field(default=(), max_length=1000)
+    """For a plan: categories to leave out."""
+    fullness: float | None = Field(default=None, ge=0, le=1)
+    """For a plan: from 0, bare, to 1, full."""
     objects: tuple[Piece, ...] = Field(default=(), max_length=MAX_PIECES)
     relations: tuple[Relation, ...] = Field(default=(), max_length=MAX_RELATIONS)
     """Subject, predicate, object."""
@@ -200,6 +209,17 @@ class Scene(Document):
     """The name of the file beside this one that holds the parts' meshes."""
 
     _meshes: Mapping[str, Mesh] = PrivateAttr(default={})
+
+    @field_validator("want", "without", mode="before")
+    @classmethod
+    def _as_typed(cls, entries: object) -> object:
+        """In YAML, `nightstand: 2` is a mapping, and one word is no list."""
+        if isinstance(entries, str):
+            return [each for each in entries.split(",") if each.strip()]
+        entries = [entries] if isinstance(entries, dict) else () if entries is None else entries
+        if not isinstance(entries, list | tuple):
+            return entries
+        return [text for e in entries for text in ([f"{k}:{v}" for k, v in e.items()] if isinstance(e, dict) else [e])]
 
     @property
     def meshes(self) -> Mapping[str, Mesh]:
@@ -233,6 +253,12 @@ class Scene(Document):
         return self
 
 
+class Flat(Document):
+    """Rooms in one frame."""
+
+    rooms: tuple[Scene | Room, ...] = Field(min_length=1, max_length=MAX_ROOMS)
+
+
 def _check_ids(nodes: Sequence[Node], mentions: Mapping[str, Iterable[str]]) -> None:
     counts = Counter(node.id for node in nodes)
     for name, count in counts.items():
@@ -256,14 +282,17 @@ def placement(box: Float[np.ndarray, " 7"]) -> dict[str, Any]:
 
 
 def pieces_from(
-    categories: Iterable[str], boxes: Float[np.ndarray, "pieces 7"], taken: Iterable[str] = ()
+    categories: Sequence[str],
+    boxes: Float[np.ndarray, "pieces 7"],
+    taken: Iterable[str] = (),
+    ids: Sequence[str | None] | None = None,
 ) -> tuple[Piece, ...]:
-    """Pieces numbered within their category, as `nightstand-2`, avoiding the ids in `taken`."""
-    used, pieces = set(taken), []
+    """Pieces that have no id are numbered within their category, as `nightstand-2`, avoiding the ids in `taken`."""
+    used, pieces = {*taken, *(ids or ())}, []
     counts: Counter[str] = Counter()
-    for category, box in zip(categories, boxes, strict=True):
-        counts[category] += 1
-        while (name := f"{category}-{counts[category]}") in used:
+    for category, box, name in zip(categories, boxes, ids or [None] * len(categories), strict=True):
+        while name is None:
             counts[category] += 1
+            name = None if f"{category}-{counts[category]}" in used else f"{category}-{counts[category]}"
         pieces.append(Piece(id=name, category=category, **placement(box)))
     return tuple(pieces)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import ChainMap
+from collections import ChainMap, Counter
 from collections.abc import Iterable, Iterator, Mapping
 from difflib import get_close_matches
 from functools import cache, cached_property
@@ -17,9 +17,10 @@ from safetensors import SafetensorError
 from scenekit.atomic import write_bytes, writing
 from scenekit.documents import read_document, read_lines
 from scenekit.errors import SceneKitError
+from scenekit.flats import joined_up
 from scenekit.geometry.meshes import Mesh
 from scenekit.room import Room
-from scenekit.scene import FORMAT, Document, Graph, Node, Piece, Scene
+from scenekit.scene import FORMAT, MAX_ROOMS, Document, Flat, Graph, Node, Piece, Scene
 from scenekit.validation import Model, validated
 
 _SCENES_A_MESH_FILE = 64
@@ -43,8 +44,10 @@ def read_scenes(source: str | Path, unlabelled: bool = False) -> Iterator[Scene]
                     {"id": f"box-{k}", **box, "category": "box"} if isinstance(box, dict) else box
                     for k, box in enumerate(boxes, 1)
                 ]
-            scene = parse_scene(data, where, f"{file.stem}-{number}" if lines else file.stem)
-            yield scene.with_meshes(mesh_files(file.parent / scene.mesh_file)) if scene.mesh_file else scene
+            name = f"{file.stem}-{number}" if lines else file.stem
+            is_flat = isinstance(data, dict) and "rooms" in data
+            for scene in _parse_flat(data, where, name) if is_flat else [parse_scene(data, where, name)]:
+                yield scene.with_meshes(mesh_files(file.parent / scene.mesh_file)) if scene.mesh_file else scene
     if empty:
         raise SceneKitError(f"{path}: is empty: it holds no scenes")
 
@@ -57,6 +60,20 @@ def parse_scene(data: Any, where: str, default_id: str = "room") -> Scene:
         outer = {key: value for key, value in data.items() if key in Scene.model_fields}
         data = outer | {"room": validated(Room, {key: data[key] for key in data if key not in outer}, where)}
     return validated(Scene, {"id": default_id} | data, where)
+
+
+def _parse_flat(data: dict[str, Any], where: str, default_id: str) -> list[Scene]:
+    """A room with no id is named for its type."""
+    entries = data.pop("rooms")
+    flat = validated(Document, {"id": default_id} | data, where)
+    if not isinstance(entries, list) or not 0 < len(entries) <= MAX_ROOMS:
+        raise SceneKitError(f"{where}: rooms: should be a list of from 1 to {MAX_ROOMS} plans or scenes")
+    rooms, counts = [], Counter[str]()
+    for index, entry in enumerate(entries):
+        scene = parse_scene(entry, f"{where}: rooms[{index}]")
+        counts[kind := scene.room.type or "room"] += 1
+        rooms.append(scene.changed(flat=flat.id, id=scene.id if "id" in entry else f"{kind}-{counts[kind]}"))
+    return joined_up(rooms, where)
 
 
 def read_graph(path: str | Path) -> Graph:
@@ -88,7 +105,7 @@ def json_schema(kind: str = "scene") -> dict[str, Any]:
     """The JSON Schema of a `scene` (with its hierarchy), a `plan` or a `graph`."""
     from pydantic import TypeAdapter
 
-    kinds: dict[str, Any] = {"scene": Scene, "plan": Scene | Room, "graph": Graph}
+    kinds: dict[str, Any] = {"scene": Scene, "plan": Scene | Room | Flat, "graph": Graph}
     schema = TypeAdapter(kinds[kind]).json_schema()
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": f"scenekit {kind}"}
 
@@ -111,10 +128,12 @@ def as_data(document: Document) -> dict[str, Any]:
 
 
 def write_json(scenes: Iterable[Scene], path: Path) -> None:
-    (scene,) = scenes
-    name = _write_meshes(_used_meshes(scene), path)
-    fields = []
-    for key, value in as_data(scene.changed(mesh_file=name)).items():
+    """One room, or the rooms of one flat."""
+    rooms = list(scenes)
+    name = _write_meshes(dict(ChainMap(*map(_used_meshes, rooms))), path)
+    entries, fields = [as_data(scene.changed(mesh_file=name, flat=None)) for scene in rooms], []
+    data: dict[str, Any] = {"scenekit": FORMAT, "id": rooms[0].flat, "rooms": entries} if rooms[0].flat else entries[0]
+    for key, value in data.items():
         items = isinstance(value, list) and value
         text = "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]" if items else json.dumps(value)
         fields.append(f' "{key}": {text}')

@@ -71,7 +71,7 @@ def _storage(importance: float, region: str = "cabinet") -> Traits:
 
 
 def _seat(importance: float, region: str) -> Traits:
-    return Traits(importance=importance, region=region, tucks_under=True, access="any", reach=0.15)
+    return Traits(importance=importance, region=region, tucks_under=True, access="any", reach=0.3)
 
 
 _SOFA = Traits(importance=0.9, role="sofa", backs_wall=True, watches=True, access="front", reach=0.6, clearance=0.25)

@@ -100,13 +100,14 @@ class Vocabulary(Model):
             raise SceneKitError(f"unknown room type {quoted(name)}; {suggestion(name, self.room_types)}")
         return list(self.room_types).index(name)
 
-    def likeliest_type(self, scene: Scene, graph: Graph | None = None) -> str:
+    def likeliest_type(self, scene: Scene, graph: Graph | None = None, wished: Sequence[str] = ()) -> str:
         """The room type that best explains a floor of this area and its pieces; or, given a graph, its nodes alone."""
         nodes = (*scene.objects, *(graph.objects if graph else ()))
         area, roles = (
             scene.room.polygon.area,
             {self.traits[n.category].role for n in nodes if n.category in self.traits},
         )
+        roles |= {self.traits[name].role for name in wished}
         odds = {
             name: np.log(kind.count)
             + 8 * len(roles.intersection(kind.essentials))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 
@@ -10,10 +9,10 @@ import numpy as np
 
 from scenekit.applications.inputs import checked, one_scene
 from scenekit.errors import SceneKitError, quoted
-from scenekit.furnishing import Furnisher, Job
+from scenekit.furnishing import Furnisher
 from scenekit.graphs import GraphSource, check_graph, graph_of, in_graph_order, load_graphs
-from scenekit.jobs import repeated
-from scenekit.layout import seeded
+from scenekit.jobs import Job, repeated
+from scenekit.layout import Brief, seeded
 from scenekit.methods import Method, as_method, shipped_method
 from scenekit.registry import plugins
 from scenekit.relations import INDEX, NAMES, OF_SIZE, holding, links_of
@@ -125,14 +124,8 @@ def edit_at_random(
             jobs.append(_job(scene, changed, frozenset([subject, other]), set(), keep_sizes=False))
     if not jobs:
         raise SceneKitError(f"no scene has a node or an edge that allows a {kind}")
-    furnisher, build, each = Furnisher(method, seed, refine), ShapeBuilder(shapes, method), repeated(jobs, n)
-
-    def rooms() -> Iterator[Scene]:
-        while batch := list(islice(each, 128)):
-            for job, (scene, hints) in zip(batch, furnisher.furnish(batch), strict=True):
-                yield build(_recorded(scene, job), hints)
-
-    return rooms()
+    build, made = ShapeBuilder(shapes, method), Furnisher(method, seed, refine).in_batches(repeated(jobs, n))
+    return (build(_recorded(scene, job), hints) for job, scene, hints in made)
 
 
 def _holds(scene: Scene, relation: Relation) -> bool:
@@ -151,7 +144,7 @@ def _job(old: Scene, graph: Graph, moving: frozenset[str], also_kept: set[str], 
             stays &= ~falling
     kept = tuple(piece for piece, stay in zip(old.objects, stays, strict=True) if stay)
     plan = old.changed(objects=kept, relations=(), notes=(), regions=(), edges=(), hyper_edges=(), room_edges=())
-    job = Job(0, plan, graph, before=old)
+    job = Job(0, plan, graph, before=old, brief=Brief(more=0))
     resized = {end for relation in job.new_relations if relation[1] in _SIZED for end in relation[::2]}
     sizes = {p.id: p.size for p in old.objects if keep_sizes and nodes.get(p.id) == p.category and p.id not in resized}
     return replace(job, sizes=sizes)

@@ -8,7 +8,6 @@ import click
 
 import scenekit
 from scenekit.cli.output import (
-    comma_list,
     out_option,
     refine_option,
     room_type_option,
@@ -19,9 +18,7 @@ from scenekit.cli.output import (
 
 
 def _shared(command: Callable[..., None]) -> Callable[..., None]:
-    method = click.option(
-        "--method", "-m", metavar="METHOD|RUN", help="[default: the default method's shipped weights]"
-    )
+    method = click.option("--method", "-m", metavar="METHOD|RUN", help="[default: the first installed method that can]")
     return method(room_type_option(out_option(command)))
 
 
@@ -60,7 +57,9 @@ def interpolate(start: str, end: str, out: str, **options: Any) -> None:
 
 @click.command()
 @click.argument("scenes")
-@click.option("--add", metavar="CATEGORY,...", default="", callback=comma_list, help="Suggest just these pieces.")
+@click.option("--add", metavar="CATEGORY[:N][=WxDxH],...", default="", help="Suggest just these pieces.")
+@click.option("--one", is_flag=True, help="Suggest one piece of the method's choice.")
+@click.option("--on-furniture", is_flag=True, help="Add only things that stand on furniture.")
 @seed_option
 @refine_option
 @shapes_option
@@ -68,6 +67,17 @@ def interpolate(start: str, end: str, out: str, **options: Any) -> None:
 def complete(scenes: str, out: str, **options: Any) -> None:
     """Add what each of SCENES lacks, and leave its pieces exactly as they are."""
     write(out=_writable(out), scenes=scenekit.complete(scenes, **options))
+
+
+@click.command()
+@click.argument("scenes")
+@click.option("-n", type=click.IntRange(1), default=1, help="Arrangements of each scene.")
+@click.option("--best-of", type=click.IntRange(1), default=1, help="Draw this many for each, and keep the best.")
+@seed_option
+@_shared
+def rearrange(scenes: str, out: str, **options: Any) -> None:
+    """Put the furniture of each of SCENES in other places. Locked pieces stay."""
+    write(out=_writable(out), scenes=scenekit.rearrange(scenes, **options))
 
 
 def _numbers_by_name(_: click.Context, option: click.Parameter, assignments: tuple[str, ...]) -> dict[str, list[float]]:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 _MOST_NOTES = 8
 
 out_option = click.option(
-    "--out", "-o", required=True, help="The file to write: .json, .jsonl, .glb, .svg, .png or .gif."
+    "--out", "-o", required=True, help="The file to write: .json, .jsonl, .glb, .svg, .png, .gif or .html."
 )
 shapes_option = click.option("--shapes", metavar="BACKEND|RUN|none", help="What makes the shapes, such as parts.")
 refine_option = click.option("--refine/--no-refine", default=True, help="--no-refine shows the network alone.")

@@ -17,6 +17,10 @@ from scenekit.cli.output import (
 )
 
 
+def _joined(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> str:
+    return ",".join(texts)
+
+
 @click.command()
 @click.option("--out", "-o", default="demo", help="The folder to write in.")
 @seed_option
@@ -36,12 +40,15 @@ def demo(out: str, seed: int) -> None:
 @click.option("--given", metavar="floor,graph,objects", default="", callback=comma_list, help="What else --like shows.")
 @click.option("--boxes", metavar="SCENES", help="Furnish boxes that have no categories.")
 @room_type_option
+@click.option("--want", metavar="CATEGORY[:N][=WxDxH],...", multiple=True, callback=_joined, help="Pieces to have.")
+@click.option("--without", metavar="CATEGORY,...", multiple=True, callback=_joined, help="Categories to leave out.")
+@click.option("--fullness", type=click.FloatRange(0, 1), help="From 0, bare, to 1, full.  [default: 0.5]")
 @click.option("-n", type=click.IntRange(1), default=1, help="Rooms for each floor.")
 @click.option("--best-of", type=click.IntRange(1), default=1, help="Draw this many for each room, and keep the best.")
 @seed_option
 @refine_option
 @click.option("--device", default="cpu", help="cpu, cuda, cuda:N or auto.")
-@click.option("--batch-size", type=click.IntRange(1), default=128, help="Rooms drawn at once.")
+@click.option("--batch-size", type=click.IntRange(1), default=256, help="Rooms drawn at once.")
 @shapes_option
 @out_option
 def generate(method: str | None, out: str, shapes: str | None, boxes: str | None, **options: Any) -> None:
@@ -50,6 +57,7 @@ def generate(method: str | None, out: str, shapes: str | None, boxes: str | None
     Shapes are procedural unless --shapes says otherwise; .jsonl has none unless asked.
     """
     from scenekit.export import exporter_for
+    from scenekit.methods import default_for
     from scenekit.shapes import DEFAULT
 
     spec = exporter_for(out)
@@ -57,11 +65,13 @@ def generate(method: str | None, out: str, shapes: str | None, boxes: str | None
         shapes = DEFAULT
     if boxes is None:
         return write(scenekit.generate_stream(method, shapes=shapes, **options), out)
-    if options["floor"] or options["like"] or options["graph"]:
-        raise click.UsageError("--boxes brings its own floor; leave out --floor, --graph and --like")
+    if options["floor"] or options["like"] or options["graph"] or options["want"] or options["without"]:
+        raise click.UsageError("--boxes brings its own floor and pieces; leave out --floor, --graph, --like and wishes")
     chosen = {name: options[name] for name in ("room_type", "n", "seed", "refine")}
     write(
-        scenekit.generate_from_boxes(boxes, scenekit.load_method(method, options["device"]), shapes=shapes, **chosen),
+        scenekit.generate_from_boxes(
+            boxes, scenekit.load_method(method or default_for("label"), options["device"]), shapes=shapes, **chosen
+        ),
         out,
     )
 

@@ -1,6 +1,5 @@
 """A report as JSON, CSV, LaTeX and one self-contained page. In each, a name stays plain text."""
 
-import base64
 import csv
 import io
 import json
@@ -8,10 +7,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, tostring
+from xml.etree.ElementTree import Element
 
 from scenekit.atomic import write_bytes
 from scenekit.comparison.report import Report, better
+from scenekit.export.pages import add, add_image, new_page, page_bytes
 from scenekit.export.plan import plan_svg
 from scenekit.export.spreadsheets import as_text
 from scenekit.shapes import with_shapes
@@ -22,7 +22,7 @@ _LATEX = {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasci
 _LATEX |= {">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"} | {
     c: f"\\{c}" for c in "&%$#_{}"
 }
-_STYLE = """body{font:14px system-ui,sans-serif;margin:2em;color:#222}table{border-collapse:collapse;margin:1em 0}
+_STYLE = """table{border-collapse:collapse;margin:1em 0}
 td,th{padding:.3em .6em;border-bottom:1px solid #ddd;text-align:left}
 td small{display:block;color:#777;white-space:nowrap}
 .wins{font-weight:bold;background:#e6f4e6}.error{color:#a22}.plans img{width:260px;max-height:260px}"""
@@ -33,10 +33,10 @@ def write_report(report: Report, folder: Path) -> None:
         "json": json.dumps(as_data(report), indent=1),
         "csv": _csv(report),
         "tex": _latex(report),
-        "html": _page(report),
     }
     for kind, text in contents.items():
         write_bytes(folder / f"report.{kind}", text.encode(errors="replace"))
+    write_bytes(folder / "report.html", page_bytes(_page(report)))
 
 
 def as_data(report: Report) -> dict[str, Any]:
@@ -80,65 +80,49 @@ def _latex(report: Report) -> str:
     return "\n".join([*notes, rf"\begin{{tabular}}{{ll{'r' * max(len(columns), 1)}}}", *lines, r"\end{tabular}", ""])
 
 
-def _add(parent: Element, tag: str, text: str | None = None, **attributes: str) -> Element:
-    element = SubElement(parent, tag, {key.rstrip("_"): value for key, value in attributes.items()})
-    element.text = text
-    return element
-
-
 def _table(body: Element, title: str, headers: Iterable[str], **attributes: str) -> Element:
-    _add(body, "h2", title)
-    table = _add(body, "table", None, **attributes)
-    line = _add(table, "tr")
+    add(body, "h2", title)
+    table = add(body, "table", None, **attributes)
+    line = add(table, "tr")
     for header in headers:
-        _add(line, "th", header)
+        add(line, "th", header)
     return table
 
 
-def _image(line: Element, kind: str, content: bytes, about: str) -> None:
-    _add(_add(line, "td"), "img", src=f"data:image/{kind};base64,{base64.b64encode(content).decode()}", alt=about)
-
-
-def _page(report: Report) -> str:
-    page = Element("html", lang="en")
-    head, body = _add(page, "head"), _add(page, "body")
-    _add(head, "meta", charset="utf-8")
-    _add(head, "title", "scenekit compare")
-    _add(head, "style", _STYLE)
+def _page(report: Report) -> Element:
+    page, body = new_page("scenekit compare", _STYLE)
     table = _table(
         body,
         f"Task: {report.about['task']}",
         ["method", "given", *(f"{c} {ARROWS[better(c)]}" for c in report.columns)],
     )
     for row in report.rows:
-        line = _add(table, "tr")
-        _add(line, "th", row.label)
-        _add(line, "td", row.given)
+        line = add(table, "tr")
+        add(line, "th", row.label)
+        add(line, "td", row.given)
         if row.error:
-            _add(line, "td", f"failed: {row.error}", class_="error", colspan=str(len(report.columns) or 1))
+            add(line, "td", f"failed: {row.error}", class_="error", colspan=str(len(report.columns) or 1))
         for column in report.columns if not row.error else ():
             value, _, interval = row.cell(column).partition(" ")
-            _add(_add(line, "td", value, class_="wins" * (column in row.wins)), "small", interval)
+            add(add(line, "td", value, class_="wins" * (column in row.wins)), "small", interval)
     for note in report.notes:
-        _add(body, "p", note)
+        add(body, "p", note)
 
     table = _table(body, "The same floors", [], class_="plans")
     for row in (row for row in report.rows if row.examples):
-        _add(line := _add(table, "tr"), "th", row.label)
+        add(line := add(table, "tr"), "th", row.label)
         for scene in row.examples[:_FLOORS]:
-            _image(line, "svg+xml", plan_svg(with_shapes(scene)), scene.id)
+            add_image(add(line, "td"), plan_svg([with_shapes(scene)]), scene.id)
     for column in report.columns:
         shown = [(row, row.measures[column].pictures) for row in report.rows if column in row.measures]
         if titles := next((list(pictures) for _, pictures in reversed(shown) if pictures), None):
             table = _table(body, column, ["", *titles])
             for row, pictures in shown:
-                _add(line := _add(table, "tr"), "th", row.label)
+                add(line := add(table, "tr"), "th", row.label)
                 for title in titles:
-                    if title not in pictures:
-                        _add(line, "td")
-                        continue
-                    pictures[title].save(content := io.BytesIO(), "PNG")
-                    _image(line, "png", content.getvalue(), title)
-    _add(body, "h2", "Record")
-    _add(body, "pre", json.dumps(report.about, indent=1))
-    return "<!DOCTYPE html>\n" + tostring(page, encoding="unicode", method="html")
+                    cell = add(line, "td")
+                    if title in pictures:
+                        add_image(cell, pictures[title], title)
+    add(body, "h2", "Record")
+    add(body, "pre", json.dumps(report.about, indent=1))
+    return page

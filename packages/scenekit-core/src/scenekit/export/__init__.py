@@ -6,6 +6,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from scenekit.errors import SceneKitError
+from scenekit.flats import flats
 from scenekit.hooks import ExporterSpec
 from scenekit.registry import plugins
 from scenekit.scene import Scene
@@ -38,14 +39,15 @@ def save(scenes: Scene | Iterable[Scene], path: str | Path, *, strip: bool = Fal
     rooms = iter([scenes] if isinstance(scenes, Scene) else scenes)
     if spec.needs_shapes:
         rooms = map(with_shapes, rooms)
-    first = list(islice(rooms, 2))
+    groups = flats(rooms) if spec.flats else ([scene] for scene in rooms)
+    first = list(islice(groups, 2))
     if not first:
         raise SceneKitError(f"{path}: there are no scenes to write")
     if spec.many or len(first) == 1:
-        write(chain(first, rooms), path)
+        write(chain.from_iterable(chain(first, groups)), path)
         return [path]
     paths = []
-    for number, scene in enumerate(chain(first, rooms), start=1):
+    for number, group in enumerate(chain(first, groups), start=1):
         paths.append(path.with_stem(f"{path.stem}-{number:03}"))
-        write([scene], paths[-1])
+        write(group, paths[-1])
     return paths

@@ -1,6 +1,6 @@
 """The room itself as solids: a floor slab, and walls outside the outline with their doors and windows cut out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -14,9 +14,12 @@ from scenekit.geometry.boxes import WIDTH, YAW, Boxes
 from scenekit.geometry.meshes import Mesh, cuboid, joined, prism
 from scenekit.geometry.walls import opening_boxes, outline, wall_boxes
 from scenekit.room import Room
+from scenekit.scene import Scene
 
 THICKNESS = 0.12
 SLAB = 0.06
+_PARTITION = 0.015
+"""Half the thickness of the wall between two rooms that were drawn with no gap."""
 FLOOR, WALL, FRAME, GLASS = "#d9c3a1", "#f1ede6", "#fbfbf9", "#bfe0f066"
 
 
@@ -34,15 +37,20 @@ class Span:
 class Building:
     """In the plan's axes, with `origin` as zero: meshes stay exact in 32 bits however far away the plan was drawn."""
 
-    def __init__(self, room: Room) -> None:
+    def __init__(self, room: Room, flat: Sequence[Room] = ()) -> None:
+        """`flat` is all the rooms of its flat. They share an origin, and no wall stands on another's floor."""
         corners = outline(room.floor)
-        middle = (corners.min(axis=0) + corners.max(axis=0)) / 2
+        whole = outline(flat[0].floor) if flat else corners
+        middle = (whole.min(axis=0) + whole.max(axis=0)) / 2
         self.room, self.origin = room, np.round(middle / 100) * 100
         self.openings: Boxes = opening_boxes(room, wall_boxes(corners, room.height))
         self.openings[:, :2] -= self.origin
         self.corners: Float[np.ndarray, "corners 2"] = corners - self.origin
         self.walls: Boxes = wall_boxes(self.corners, room.height)
         self.floor = shapely.Polygon(self.corners)
+        others = [shapely.Polygon(other.floor - self.origin) for other in flat if other is not room]
+        self.others = shapely.union_all([other.buffer(-_PARTITION, join_style="mitre") for other in others])
+        self.floors = self.floor.union(self.others) if others else self.floor
 
     def spans(self) -> Iterator[Span]:
         turns = bx.wrapped(np.roll(self.walls[:, YAW], -1) - self.walls[:, YAW])
@@ -58,7 +66,7 @@ class Building:
                     right + mitres[index - 1] * (right == half),
                 )
                 quad = np.array([(left, 0), (right, 0), (far_right, THICKNESS), (far_left, THICKNESS)])
-                footprint = shapely.MultiPoint(bx.points_from_frame(wall, quad)).convex_hull.difference(self.floor)
+                footprint = shapely.MultiPoint(bx.points_from_frame(wall, quad)).convex_hull.difference(self.floors)
                 if footprint.area > 1e-5:
                     yield Span(index, footprint, _remaining(holes, self.room.height), len(holes) > 0)
 
@@ -66,6 +74,7 @@ class Building:
         """The floor, the walls and the openings. `heights` cuts each wall down, so that a camera can see in."""
         heights = np.full(len(self.walls), self.room.height) if heights is None else heights
         slab = self.floor.buffer(THICKNESS, join_style="mitre")
+        slab = slab.difference(self.others) if self.others else slab
         solids: list[list[Mesh]] = [[] for _ in self.walls]
         for span in self.spans():
             for bottom, top in span.solid:
@@ -86,6 +95,10 @@ class Building:
             Node("walls", children=tuple(walls)),
             *([Node("openings", children=tuple(fittings))] if fittings else []),
         ]
+
+
+def buildings(scenes: Sequence[Scene]) -> list[Building]:
+    return [Building(scene.room, [each.room for each in scenes]) for scene in scenes]
 
 
 def _remaining(holes: Boxes, height: float) -> list[tuple[float, float]]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from scenekit.atomic import write_bytes
-from scenekit.export.building import Building
+from scenekit.export.building import buildings
 from scenekit.export.model import Node, piece_node, rgba
 from scenekit.geometry.meshes import Mesh
 from scenekit.scene import Scene
@@ -101,10 +101,11 @@ class _Document:
 
 
 def write_glb(scenes: Iterable[Scene], path: Path) -> None:
-    (scene,) = scenes
-    building, document = Building(scene.room), _Document()
-    children = (*building.nodes(), *(piece_node(scene, piece, building.origin) for piece in scene.objects))
-    root = document.node(Node(scene.id, np.append(building.origin, 0), children=children))
+    rooms, document, nodes = list(scenes), _Document(), []
+    for scene, building in zip(rooms, buildings(rooms), strict=True):
+        children = (*building.nodes(), *(piece_node(scene, piece, building.origin) for piece in scene.objects))
+        nodes.append(Node(scene.id, np.append(building.origin, 0), children=children))
+    root = document.node(Node(rooms[0].flat, children=tuple(nodes)) if rooms[0].flat else nodes[0])
     header = {"asset": {"version": "2.0", "generator": "scenekit"}, "scene": 0, "scenes": [{"nodes": [root]}]}
     text = json.dumps(
         header | document.lists | {"buffers": [{"byteLength": len(document.binary)}]}, separators=(",", ":")

@@ -12,7 +12,7 @@ from PIL import Image
 from scipy.ndimage import uniform_filter
 
 from scenekit.atomic import writing
-from scenekit.export.building import Building
+from scenekit.export.building import Building, buildings
 from scenekit.export.model import piece_node, rgba
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.meshes import Mesh
@@ -22,27 +22,37 @@ from scenekit.scene import Scene
 ELEVATION = np.radians(42)
 _CUT = 0.12
 """The height of the walls between the camera and the room."""
+_BETWEEN = 0.6
+"""The height of the walls between a flat's rooms."""
 _AMBIENT_RAYS = 6
 
 Vectors = Float[np.ndarray, "rays 3"]
 
 
 def write_png(scenes: Iterable[Scene], path: Path) -> None:
-    (scene,) = scenes
-    image = render(scene)
+    image = render(list(scenes))
     with writing(path) as file:
         image.save(file, "PNG")
 
 
 def render(
-    scene: Scene, size: tuple[int, int] = (1024, 768), azimuth: float | None = None, reach: np.ndarray | None = None
+    scenes: Scene | Sequence[Scene],
+    size: tuple[int, int] = (1024, 768),
+    azimuth: float | None = None,
+    reach: np.ndarray | None = None,
 ) -> Image.Image:
-    """With the near walls cut down. `reach` is points about the floor's middle that must be in view as well."""
-    building, azimuth = Building(scene.room), best_azimuth([scene]) if azimuth is None else azimuth
+    """A room or a flat, with the near walls cut down.
+
+    `reach` is points about the floor's middle that must be in view as well.
+    """
+    rooms, nodes = [scenes] if isinstance(scenes, Scene) else scenes, []
+    azimuth = best_azimuth(rooms) if azimuth is None else azimuth
     toward = np.array([np.cos(azimuth), np.sin(azimuth)])
-    nodes = building.nodes(np.where(_hides_floor(building, toward), _CUT, scene.room.height))
-    pieces = [piece_node(scene, piece, building.origin) for piece in scene.objects]
-    solids = [solid for node in nodes + pieces for solid in node.solids()]
+    for scene, building in zip(rooms, buildings(rooms), strict=True):
+        heights = np.where(_hides_floor(building, toward), _CUT, scene.room.height)
+        nodes += building.nodes(np.where(_hides(building, building.others, toward), _BETWEEN, heights))
+        nodes += [piece_node(scene, piece, building.origin) for piece in scene.objects]
+    solids = [solid for node in nodes for solid in node.solids()]
     if reach is None:
         return render_solids(solids, azimuth, size)
     around = 1.08 * reach + (building.corners.min(axis=0) + building.corners.max(axis=0)) / 2
@@ -61,13 +71,18 @@ def best_azimuth(scenes: Sequence[Scene]) -> float:
 
 def _hides_floor(building: Building, toward: np.ndarray) -> Bool[np.ndarray, " walls"]:
     """Walls that turn their backs to the camera, or that have more of the room close behind them."""
+    return (bx.fronts(building.walls) @ toward < 0.05) | _hides(building, building.floor, toward, 1)
+
+
+def _hides(building: Building, floor: shapely.Geometry, toward: np.ndarray, *sides: int) -> Bool[np.ndarray, " walls"]:
+    """Walls with some of `floor` close behind them, or with no `sides` given, close on either side."""
     walls = building.walls
     along = bx.points_from_frame(
         walls[:, None], np.array([(-0.49, 0), (0, 0), (0.49, 0)]) * walls[:, None, bx.WIDTH, None]
     )
-    behind = along[:, :, None] - toward * np.array([0.4, 0.9, 1.5])[:, None]
-    shadowed = shapely.contains_xy(building.floor, behind[..., 0], behind[..., 1]).mean(axis=(1, 2))
-    return (bx.fronts(walls) @ toward < 0.05) | (shadowed > 0.15)
+    behind = along[:, :, None] - toward * np.outer(sides or (1, -1), [0.4, 0.9, 1.5]).reshape(-1, 1)
+    shadowed = shapely.contains_xy(floor, behind[..., 0], behind[..., 1]).mean(axis=(1, 2))
+    return shadowed > 0.15
 
 
 def render_solids(

@@ -1,7 +1,7 @@
 """A floor plan in SVG at 1:50: solid walls, door swings, windows, furniture seen from above, and dimensions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from scenekit.atomic import write_bytes
-from scenekit.export.building import THICKNESS, Building
+from scenekit.export.building import THICKNESS, Building, buildings
 from scenekit.export.model import piece_node
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import DEPTH, WIDTH, YAW, Boxes
@@ -79,31 +79,40 @@ def _legible(text: str) -> str:
 
 
 def write_svg(scenes: Iterable[Scene], path: Path) -> None:
-    (scene,) = scenes
-    write_bytes(path, plan_svg(scene))
+    write_bytes(path, plan_svg(list(scenes)))
 
 
-def plan_svg(scene: Scene) -> bytes:
-    building, boxes = Building(scene.room), scene.boxes
-    boxes[:, :2] -= building.origin
-    extent = np.concatenate([building.corners, bx.corners(boxes).reshape(-1, 2)])
-    margin = _MARGIN + 0.4 * any(opening.opens == "out" for opening in scene.room.openings)
+def plan_svg(scenes: Sequence[Scene]) -> bytes:
+    """One room, or the rooms of one flat."""
+    rooms = [(s, b, s.boxes - np.r_[b.origin, np.zeros(5)]) for s, b in zip(scenes, buildings(scenes), strict=True)]
+    extent = np.concatenate([part for _, b, boxes in rooms for part in (b.corners, bx.corners(boxes).reshape(-1, 2))])
+    margin = _MARGIN + 0.4 * any(opening.opens == "out" for scene in scenes for opening in scene.room.openings)
     low, high = extent.min(axis=0) - (margin, margin + 0.6), extent.max(axis=0) + margin
     high[0] = max(high[0], low[0] + 4.6)
     sheet = _Sheet(low, high)
-    sheet.area(sheet.group("floor", fill="#faf8f3"), building.floor)
-    for zone in scene.room.keep_out:
-        group = sheet.group("keep-out", "keep out", fill="#f6e3e0", stroke="#b0564a", stroke_dasharray="6 4")
-        sheet.line(group, zone - building.origin, closed=True)
-    _furniture(sheet, scene, boxes, building)
-    walls = sheet.group("walls", fill=INK, stroke=INK, stroke_width="0.4")
-    for span in building.spans():
-        if not span.pierced:
-            sheet.area(walls, span.footprint)
-    for opening, box in zip(scene.room.openings, building.openings, strict=True):
-        _opening(sheet, opening, box, building.origin)
-    _dimensions(sheet, building)
-    _title(sheet, scene, low)
+    for _, building, _ in rooms:
+        sheet.area(sheet.group("floor", fill="#faf8f3"), building.floor)
+    for scene, building, boxes in rooms:
+        for zone in scene.room.keep_out:
+            group = sheet.group("keep-out", "keep out", fill="#f6e3e0", stroke="#b0564a", stroke_dasharray="6 4")
+            sheet.line(group, zone - building.origin, closed=True)
+        _furniture(sheet, scene, boxes, building)
+        walls = sheet.group("walls", fill=INK, stroke=INK, stroke_width="0.4")
+        for span in building.spans():
+            if not span.pierced:
+                sheet.area(walls, span.footprint)
+        for opening, box in zip(scene.room.openings, building.openings, strict=True):
+            # A door between two rooms is drawn by the one that it opens into.
+            beyond = shapely.Point(bx.points_from_frame(box, np.array([0, 0.5])))
+            if not (opening.opens == "out" and building.others.contains(beyond)):
+                _opening(sheet, opening, box, building.origin)
+        _dimensions(sheet, building)
+        if len(rooms) > 1:
+            middle = np.array(building.floor.representative_point().coords[0])
+            sheet.text(
+                sheet.group("name", stroke="white", stroke_width="3", paint_order="stroke"), scene.id, middle, 15
+            )
+    _title(sheet, scenes, low)
     indent(sheet.root)
     return tostring(sheet.root, encoding="utf-8", xml_declaration=True)
 
@@ -180,7 +189,7 @@ def _dimensions(sheet: _Sheet, building: Building) -> None:
     for wall in building.walls[building.walls[:, WIDTH] > 0.45]:
         half, out = wall[WIDTH] / 2, THICKNESS + 0.2
         label = bx.points_from_frame(wall, np.array([0, out + 0.11]))
-        if building.floor.distance(shapely.Point(label)) < THICKNESS + 0.08:
+        if building.floors.distance(shapely.Point(label)) < THICKNESS + 0.08:
             continue
         sheet.line(group, bx.points_from_frame(wall, np.array([(-half, out), (half, out)])))
         for x in (-half, half):
@@ -193,10 +202,13 @@ def _dimensions(sheet: _Sheet, building: Building) -> None:
         sheet.text(group, f"{wall[WIDTH]:.2f}", label, 12, wall[YAW])
 
 
-def _title(sheet: _Sheet, scene: Scene, low: np.ndarray) -> None:
-    room, group = scene.room, sheet.group("title", stroke=INK, stroke_width="0.8")
-    name = (room.type or "room").replace("_", " ").capitalize()
-    sheet.text(group, f"{name}, {room.polygon.area:.1f} m²", low + np.array([0.3, 0.55]), 17, anchor="start")
+def _title(sheet: _Sheet, scenes: Sequence[Scene], low: np.ndarray) -> None:
+    room, group = scenes[0].room, sheet.group("title", stroke=INK, stroke_width="0.8")
+    name, area = (
+        scenes[0].flat or (room.type or "room").replace("_", " ").capitalize(),
+        sum(s.room.polygon.area for s in scenes),
+    )
+    sheet.text(group, f"{name}, {area:.1f} m²", low + np.array([0.3, 0.55]), 17, anchor="start")
     sheet.text(
         group,
         f"Ceiling {room.height:.2f} m. Dimensions in metres. Scale 1:50.",

@@ -46,9 +46,13 @@ class Sampler:
         temperature: float = 1.0,
         given: Mapping[str, Tensor] | None = None,
         plain: Container[str] = (),
+        quantiles: Mapping[str, Tensor] | None = None,
     ) -> None:
-        """Values that are `given` by name replace the draws, unless NaN. The temperature skips those in `plain`."""
-        self.plain = plain
+        """Values that are `given` by name replace the draws, unless NaN. The temperature skips those in `plain`.
+
+        `quantiles`, by name, take the place of the uniform numbers behind an option.
+        """
+        self.plain, self.quantiles = plain, quantiles or {}
         self.rngs, self.repeats, self.temperature, self.given = rngs, repeats, temperature, given or {}
         self._noise = torch.zeros(0, 0)
 
@@ -64,7 +68,8 @@ class Sampler:
             return logits.argmax(dim=-1)
         # One number a row, however many options padding adds, so a room's draws do not depend on its batch.
         below = (logits / (1 if name in self.plain else self.temperature)).softmax(dim=-1).cumsum(dim=-1)
-        return (below < self._uniform(1, logits).clamp(1e-6, 1 - 1e-6) * below[:, -1:]).sum(dim=-1)
+        uniform = self.quantiles[name][:, None] if name in self.quantiles else self._uniform(1, logits)
+        return (below < uniform.clamp(1e-6, 1 - 1e-6) * below[:, -1:]).sum(dim=-1)
 
     def value(self, name: str, mixture: Mixture) -> Tensor:
         given = self.given[name].repeat_interleave(self.repeats, dim=0) if name in self.given else None

@@ -38,7 +38,7 @@ class Arrangement:
         cls, space: Space, boxes: Boxes, traits: TraitTable, locked: Mask, links: Links, required: Mask
     ) -> "Arrangement":
         """Put each piece at its proper height and find the groups. A small thing with nothing under it is left out."""
-        boxes, afloat = _settled(space, boxes, traits, locked)
+        boxes, afloat = settled(space, boxes, traits, locked)
         afloat &= ~required
         rank = np.argsort(np.lexsort((-bx.areas(boxes), -traits["importance"], bx.bottoms(boxes).round(1))))
         leader = find_leaders(boxes, traits, space.walls, (rank[:, None] > rank) & ~locked[:, None] & ~afloat)
@@ -75,7 +75,7 @@ def _group(leader: np.ndarray, index: int) -> Mask:
     return members
 
 
-def _settled(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask) -> tuple[Boxes, Mask]:
+def settled(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask) -> tuple[Boxes, Mask]:
     """Lamps hang from the ceiling. Other pieces rest on the floor or on a piece, unless they are fixed to a wall."""
     boxes, bottoms = boxes.copy(), bx.bottoms(boxes)
     hangs = traits["hangs"] & ~locked & (np.abs(bx.tops(boxes) - space.height) > TOUCHING)

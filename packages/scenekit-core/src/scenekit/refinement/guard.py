@@ -14,13 +14,13 @@ from scenekit.traits import TRAIT_DTYPE, TraitTable
 
 NUDGE = 0.1
 """Overlap that is left for refinement to mend by moving groups."""
-_NOWHERE = np.array([1e9, 1e9, -1e9, 0, 0, 0, 0])
+NOWHERE = np.array([1e9, 1e9, -1e9, 0, 0, 0, 0])
 
 Rows = Int[np.ndarray, " rows"]
 
 
-def _stacked(groups: Sequence[Boxes], spare: int = 0) -> Float[np.ndarray, "rooms boxes 7"]:
-    result = np.tile(_NOWHERE, (len(groups), max(map(len, groups)) + spare, 1))
+def stacked(groups: Sequence[Boxes], spare: int = 0) -> Float[np.ndarray, "rooms boxes 7"]:
+    result = np.tile(NOWHERE, (len(groups), max(map(len, groups)) + spare, 1))
     for row, boxes in zip(result, groups, strict=True):
         row[: len(boxes)] = boxes
     return result
@@ -31,12 +31,12 @@ class Guard:
 
     def __init__(self, spaces: Sequence[Space], traits: TraitTable, kept: Sequence[tuple[Boxes, TraitTable]]) -> None:
         """`traits` has a row for each category, and `kept` has the pieces that already stand in each room."""
-        self._category_traits = traits
+        self.spaces, self.kept, self._category_traits = spaces, kept, traits
         self._floors = np.array([space.allowed for space in spaces])
         self._heights = np.array([space.height for space in spaces])
-        self._walls = _stacked([space.walls for space in spaces])
-        self._barriers = _stacked([np.concatenate([space.barriers, space.windows]) for space in spaces])
-        self._boxes = _stacked([boxes for boxes, _ in kept], spare=1)
+        self._walls = stacked([space.walls for space in spaces])
+        self._barriers = stacked([np.concatenate([space.barriers, space.windows]) for space in spaces])
+        self._boxes = stacked([boxes for boxes, _ in kept], spare=1)
         self._traits = np.zeros(self._boxes.shape[:2], TRAIT_DTYPE)
         self._counts = np.array([len(boxes) for boxes, _ in kept])
         for row, (_, table) in zip(self._traits, kept, strict=True):
@@ -83,7 +83,7 @@ class Guard:
     def add(self, rooms: Rows, categories: Rows, boxes: Float[np.ndarray, "rows 7"]) -> None:
         """Record the draw that was taken in each room."""
         if self._counts.max() == self._boxes.shape[1]:
-            self._boxes = np.concatenate([self._boxes, np.broadcast_to(_NOWHERE, self._boxes.shape)], axis=1)
+            self._boxes = np.concatenate([self._boxes, np.broadcast_to(NOWHERE, self._boxes.shape)], axis=1)
             self._traits = np.concatenate([self._traits, np.zeros_like(self._traits)], axis=1)
         self._boxes[rooms, self._counts[rooms]] = boxes
         self._traits[rooms, self._counts[rooms]] = self._category_traits[categories]

@@ -26,11 +26,11 @@ def crowding(a: Boxes, a_traits: TraitTable, b: Boxes, b_traits: TraitTable) -> 
     )
 
 
-def seating_zones(boxes: Boxes, traits: TraitTable) -> Boxes:
+def seating_zones(boxes: Boxes, traits: TraitTable, room: float = SEAT_ROOM) -> Boxes:
     """A free-standing table with the floor that its chairs need along both long sides. Other pieces get no zone."""
     zones, wide = boxes.copy(), boxes[..., WIDTH] >= boxes[..., DEPTH]
-    zones[..., DEPTH] += 2 * SEAT_ROOM * wide
-    zones[..., WIDTH] += 2 * SEAT_ROOM * ~wide
+    zones[..., DEPTH] += 2 * room * wide
+    zones[..., WIDTH] += 2 * room * ~wide
     zones[..., bx.Z] = np.where(traits["knee_room"] & ~traits["backs_wall"], boxes[..., bx.Z], -_FAR)
     return zones
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import Boxes, Mask
-from scenekit.refinement.arrangement import Arrangement
+from scenekit.refinement.arrangement import Arrangement, settled
 from scenekit.refinement.nudging import nudged
 from scenekit.refinement.relating import related, sized, swapped
 from scenekit.refinement.relocation import relocations
-from scenekit.refinement.space import Space, overlaps
+from scenekit.refinement.space import Space, faults, overlaps
 from scenekit.refinement.walkways import Walkways, approaches, in_the_way
 from scenekit.refinement.wishes import Wishes
 from scenekit.relations import OF_SIZE, holding
@@ -54,12 +54,24 @@ def mend(
     links, required = (wishes.links, wishes.required) if wishes else (np.zeros((0, 3), dtype=int), none)
     if wishes and not holding(links, boxes).all():
         boxes = sized(swapped(boxes, links, wishes.kinds, locked), links, locked, wishes.ranges, traits["hangs"])
+    elif not onto_walls and _is_sound(space, boxes, traits, locked):
+        return Mended(boxes, ~none, none, np.zeros(len(space.doors), dtype=bool), none)
     start = Arrangement.of(space, boxes, traits, locked, links, required)
     plan = _readmitted(_parted(_onto_walls(start) if onto_walls else start), start.present)
     if wishes:
         plan = _related(_with_required(plan, wishes))
     plan, blocked, doors = _cleared(plan, drop_blocked)
     return Mended(plan.boxes, plan.present | required, blocked, doors, required & ~plan.present)
+
+
+def _is_sound(space: Space, boxes: Boxes, traits: TraitTable, locked: Mask) -> bool:
+    """Finding groups costs more than finding that there is nothing to mend."""
+    if any(each.any() for each in faults(space, boxes, traits)):
+        return False
+    rested, afloat = settled(space, boxes, traits, locked)
+    if afloat.any() or np.abs(rested - boxes).max() > 1e-5:
+        return False
+    return not any(each.any() for each in Walkways(space, boxes, traits).blocked())
 
 
 def _with_required(plan: Arrangement, wishes: Wishes) -> Arrangement:

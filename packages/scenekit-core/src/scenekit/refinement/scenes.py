@@ -13,7 +13,7 @@ from scenekit.structure.hierarchy import restructured
 from scenekit.traits import Traits, trait_table
 from scenekit.vocabulary import traits_of
 
-UNMET = "could not meet: "
+UNMET, DROPPED = "could not meet: ", "dropped "
 
 
 def refine(scene: Scene, onto_walls: bool = False) -> Scene:
@@ -36,7 +36,7 @@ def applied(scene: Scene, mended: Mended, space: Space, traits: Mapping[str, Tra
     pieces, notes = [], [note for note in scene.notes if not note.startswith(UNMET)]
     for index, piece in enumerate(scene.objects):
         if not mended.kept[index]:
-            notes.append(f"dropped {piece.id}: there is no room for it")
+            notes.append(f"{DROPPED}{piece.id}: there is no room for it")
             continue
         pieces.append(piece.model_copy(update=placement(mended.boxes[index])) if moved[index] else piece)
         if mended.stuck[index]:

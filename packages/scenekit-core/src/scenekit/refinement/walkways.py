@@ -21,6 +21,11 @@ def in_the_way(boxes: Boxes) -> Mask:
     return (bx.bottoms(boxes) < HEADROOM) & ~is_flat(boxes)
 
 
+def solid_to_walkers(boxes: Boxes, traits: TraitTable) -> Boxes:
+    """A person can step into an L-shaped piece's bend."""
+    return without_front(boxes, traits["has_bend"] * np.maximum(boxes[:, DEPTH] - BEND_DEPTH, 0))
+
+
 def approaches(
     boxes: Boxes, traits: TraitTable
 ) -> tuple[Float[np.ndarray, "pieces 4 7"], Bool[np.ndarray, "pieces 4"]]:
@@ -39,7 +44,7 @@ class Walkways:
 
     def __init__(self, space: Space, boxes: Boxes, traits: TraitTable) -> None:
         self.space = space
-        solid = without_front(boxes, traits["has_bend"] * np.maximum(boxes[:, DEPTH] - BEND_DEPTH, 0))[:, None]
+        solid = solid_to_walkers(boxes, traits)[:, None]
         self.obstacles = shapely.polygons(
             bx.points_from_frame(solid, _CORNERS * solid[..., WIDTH:HEIGHT] / 2 + _MARGINS)
         )

@@ -131,6 +131,9 @@ class ShapeNetwork(Network[Config, Example]):
 class LayoutNetwork(Network[Config, Example]):
     """A trainable way to lay rooms out."""
 
+    checks_its_draws: ClassVar[bool] = False
+    """Given a guard it makes sound rooms, so core draws a room again only if something that it needs is lacking."""
+
     @abstractmethod
     def sample(self, requests: Sequence[Request], guard: "Guard | None") -> list[Layout]:
         """A layout for each request. A method that places pieces in turn may ask `guard` which of its draws fit."""

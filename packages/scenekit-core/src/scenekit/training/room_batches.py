@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -16,6 +17,8 @@ from scenekit.room import Room
 from scenekit.scene import Piece, boxes_of
 from scenekit.vocabulary import Vocabulary
 
+_shell = lru_cache(256)(Shell.of)
+
 
 @dataclass(frozen=True)
 class RoomExample:
@@ -26,7 +29,7 @@ class RoomExample:
 
     @classmethod
     def of(cls, room: Room, pieces: Sequence[Piece], vocabulary: Vocabulary) -> "RoomExample":
-        shell = Shell.of(room, vocabulary.has_openings)
+        shell = _shell(room, vocabulary.has_openings)
         category = np.array([vocabulary.category_index[piece.category] for piece in pieces], dtype=int)
         return cls(shell, vocabulary.type_index(room.type), category, bx.in_frame(shell.frame, boxes_of(pieces)))
 

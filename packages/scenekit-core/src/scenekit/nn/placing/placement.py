@@ -7,7 +7,6 @@ from typing import Protocol
 import torch
 from jaxtyping import Bool, Float, Int
 from torch import Tensor, nn
-from torch.nn.functional import one_hot
 
 from scenekit.nn import (
     PAIR_FEATURES,
@@ -120,7 +119,8 @@ class Placement(nn.Module):
         for embedding in (self.symmetry, self.anchor_symmetry, self.links):
             nn.init.normal_(embedding.weight, std=0.3)
 
-    def forward(self, steps: Steps, choose: Chooser) -> Placed:
+    def forward(self, steps: Steps, choose: Chooser, fan: tuple[int, Chooser] | None = None) -> Placed:
+        """With `fan`, each anchor gets so many boxes from a second chooser: a box costs less than an anchor."""
         rows = torch.arange(len(steps.state), device=steps.state.device)
         twin_query, anchor_query, no_twin = self.queries(steps.state).split(steps.nodes.shape[-1], dim=1)
         twin, symmetry = self._twin(steps, twin_query, no_twin, choose)
@@ -129,38 +129,40 @@ class Placement(nn.Module):
         guide = torch.where(has_twin, twin, steps.key)
         guide_box, first_box = steps.boxes[rows, guide], steps.boxes[rows, steps.first]
 
-        # Each node is scored by what stands round it, and by where the guide and the rough pose lie in its frame.
-        rough = in_frame(steps.boxes, steps.rough[:, None])
-        beyond = (rough[..., :2].abs() - steps.boxes[..., 3:5] / 2).tanh()
-        is_guide = one_hot(guide, steps.boxes.shape[1])[..., None]
-        facing = [rough[..., 2:].cos() * steps.rough[:, None, 2:3], rough[..., 2:].sin() * steps.rough[:, None, 2:3]]
-        about = [pair_features(steps.boxes, guide_box[:, None]), (rough[..., :2] / 2).tanh(), beyond, *facing, is_guide]
-        seen = torch.cat([steps.nodes, *about, steps.equals[..., None]], dim=-1)
-        keys = self.anchor_key(seen).add_((anchor_query + self.anchor_symmetry(kinship))[:, None]).relu_()
-        anchor = choose.option("anchor", self.anchor_score(keys)[..., 0].masked_fill(~steps.anchors, NEVER))
-
+        anchor, seen, keys = self._anchor(steps, guide, anchor_query + self.anchor_symmetry(kinship), choose)
         frame, depth = steps.boxes[rows, anchor], steps.depths[rows, anchor]
         near = [
-            take(seen, rows, anchor),
-            take(keys, rows, anchor),
+            seen,
+            keys,
             pair_features(frame, first_box),
             (frame[:, 3:6] + 0.2).log(),
         ]
         state = steps.state + self.symmetry(kinship) + self.with_twin(take(steps.nodes, rows, guide))
         state = state + self.with_anchor(torch.cat(near, dim=1))
+        category, ceiling, rough = steps.category, steps.ceiling, steps.rough
+        if fan:
+            choose, index = fan[1], rows.repeat_interleave(fan[0])
+            known = (state, category, ceiling, rough, anchor, twin, symmetry, frame, depth, guide_box, first_box)
+            state, category, ceiling, rough, anchor, twin, symmetry, frame, depth, guide_box, first_box = (
+                each[index] for each in known
+            )
         links = choose.option("links", self.links_head(state))
         state = state + self.links(links)
 
-        guide_pose, first_pose, rough_pose = in_frame(frame, guide_box), in_frame(frame, first_box), rough[rows, anchor]
+        guide_pose, first_pose, rough_pose = (
+            in_frame(frame, guide_box),
+            in_frame(frame, first_box),
+            in_frame(frame, rough),
+        )
         yaw = self._yaw(state, guide_pose[:, 2], rough_pose[:, 2], choose)
         state = state + self.yaw(_harmonics(yaw))
 
-        typical, smallest, largest = self.log_sizes[steps.category].unbind(1)
+        typical, smallest, largest = self.log_sizes[category].unbind(1)
         size = choose.value("size", self.size_head(state, typical)).clamp(smallest - 0.1, largest + 0.1).exp()
-        size = torch.where(has_twin[:, None], guide_box[:, 3:6], size)
+        size = torch.where(twin[:, None] >= 0, guide_box[:, 3:6], size)
         reach_x, reach_y = half_extents(size[:, 0], size[:, 1], yaw)
         spare = torch.stack(
-            [frame[:, 3] / 2 - reach_x, frame[:, 4] / 2 - reach_y, depth / 2 - reach_y, steps.ceiling - size[:, 2]], 1
+            [frame[:, 3] / 2 - reach_x, frame[:, 4] / 2 - reach_y, depth / 2 - reach_y, ceiling - size[:, 2]], 1
         )
         state = state + self.with_size(
             torch.cat([size, 2 * (size.log() - typical).clamp(-1, 1), (spare / 2).tanh() * 2], dim=1)
@@ -169,7 +171,7 @@ class Placement(nn.Module):
         floor = torch.zeros_like(yaw)
         levels = [
             floor,
-            steps.ceiling - size[:, 2],
+            ceiling - size[:, 2],
             frame[:, 2] + frame[:, 5] / 2,
             guide_box[:, 2] - guide_box[:, 5] / 2,
         ]
@@ -189,6 +191,21 @@ class Placement(nn.Module):
         return Placed(
             torch.cat([pose[:, :2], bottom + size[:, 2:] / 2, size, pose[:, 2:]], 1), anchor, twin, symmetry, links
         )
+
+    def _anchor(self, steps: Steps, guide: Tensor, query: Tensor, choose: Chooser) -> tuple[Tensor, Tensor, Tensor]:
+        """Each node is scored by what stands round it, and by where the guide and the rough pose lie in its frame."""
+        step, node = steps.anchors.nonzero(as_tuple=True)
+        frames, own = take(steps.boxes, step, node), steps.rough.index_select(0, step)
+        rough, guides = in_frame(frames, own), guide.index_select(0, step)
+        beyond = (rough[:, :2].abs() - frames[:, 3:5] / 2).tanh()
+        about = [pair_features(frames, take(steps.boxes, step, guides)), (rough[:, :2] / 2).tanh(), beyond]
+        about += [rough[:, 2:].cos() * own[:, 2:3], rough[:, 2:].sin() * own[:, 2:3], (node == guides)[:, None]]
+        seen = torch.cat([take(steps.nodes, step, node), *about, take(steps.equals, step, node)[:, None]], dim=1)
+        keys = self.anchor_key(seen).add_(query.index_select(0, step)).relu_()
+        scores = query.new_full(steps.anchors.shape, NEVER).index_put((step, node), self.anchor_score(keys)[:, 0])
+        anchor = choose.option("anchor", scores)
+        chosen = steps.anchors.flatten().cumsum(0).view_as(scores).gather(1, anchor[:, None])[:, 0] - 1
+        return anchor, seen.index_select(0, chosen), keys.index_select(0, chosen)
 
     def _twin(self, steps: Steps, query: Tensor, no_twin: Tensor, choose: Chooser) -> tuple[Tensor, Tensor]:
         """The symmetry edge: which earlier piece it repeats, and how. Option 0 is none."""

@@ -47,10 +47,14 @@ class Stage:
             equals=self.category[rows, :known] == category[:, None],
         )
 
+    def skip(self, rows: Tensor) -> None:
+        """These rooms get nothing in this pass."""
+        self.present[rows, self.first + self.placed] = self.anchors[rows, self.first + self.placed] = False
+
     def add(
         self, rows: Tensor, category: Tensor, placed: Placed, region: Tensor | None = None, is_key: Tensor | None = None
     ) -> None:
-        """One more piece in each of these rooms, which are all that are still being filled."""
+        """One more piece in each of these rooms, which ends a pass."""
         placer, node = self.placer, self.first + self.placed
         region = torch.zeros_like(rows) if region is None else region
         is_key = torch.zeros_like(rows, dtype=torch.bool) if is_key is None else is_key

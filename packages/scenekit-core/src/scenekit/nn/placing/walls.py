@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import one_hot
 
 from scenekit.geometry.shell import RAYS
-from scenekit.nn import PAIR_FEATURES, POSE_FEATURES, mlp, pair_features, pose_features
+from scenekit.nn import PAIR_FEATURES, POSE_FEATURES, mlp, pair_features, pooled, pose_features, take
 from scenekit.nn.placing.floors import Floors
 from scenekit.nn.placing.placement import Widths
 
@@ -42,13 +42,18 @@ class WallEncoder(nn.Module):
         own = [pose_features(floors.boxes), (floors.depths / 2 + 0.3).log(), floors.turns, one_hot(floors.kinds, 3)]
         tokens = self.fixture(torch.cat(own, dim=-1)) + room[:, None]
 
-        boxes = floors.boxes
-        pairs = pair_features(boxes[:, :, None], boxes[:, None])
-        # Nearness, the last feature but one, weighs each message: a jagged wall far away should not drown the rest.
-        weights = floors.present[:, None] * (pairs[..., -2] + 0.1)
-        heard = self.messages(
-            self.messages.sender(tokens)[:, None], self.messages.receiver(tokens)[:, :, None], pairs, weights
+        boxes, (row, to, of) = (
+            floors.boxes,
+            (floors.present[:, :, None] & floors.present[:, None]).nonzero(as_tuple=True),
         )
-        tokens = tokens + self.update(torch.cat([tokens, heard.sum(2)], dim=-1))
+        pairs = pair_features(take(boxes, row, to), take(boxes, row, of))
+        senders, receivers = (
+            take(self.messages.sender(tokens), row, of),
+            take(self.messages.receiver(tokens), row, to),
+        )
+        # Nearness, the last feature but one, weighs each message: a jagged wall far away should not drown the rest.
+        messages = self.messages(senders, receivers, pairs, pairs[:, -2] + 0.1)
+        heard = pooled(messages, row * boxes.shape[1] + to, floors.present.numel(), "sum").view(*boxes.shape[:2], -1)
+        tokens = tokens + self.update(torch.cat([tokens, heard], dim=-1))
         lengths = boxes[..., 3:4] * floors.present[..., None]
         return tokens, room + self.summary((tokens * lengths).sum(1) / lengths.sum(1))
