@@ -20,16 +20,18 @@ if TYPE_CHECKING:
     from scenekit.errors import SceneKitError
     from scenekit.evaluation import evaluate
     from scenekit.export import save
+    from scenekit.export.synthetic import render_views
     from scenekit.generation import generate, generate_stream
     from scenekit.hooks import hookimpl
     from scenekit.methods import load_method, train
+    from scenekit.plans import read_plan
     from scenekit.refinement import refine
     from scenekit.registry import plugins
     from scenekit.room import Opening, Room
     from scenekit.scene import Graph, Piece, Scene
     from scenekit.scene_files import json_schema, read_graph
     from scenekit.shapes import with_shapes
-    from scenekit.sources import load
+    from scenekit.sources import load, stream
     from scenekit.structure import detect_structure
     from scenekit.summary import data_info
 
@@ -60,10 +62,13 @@ __all__ = [
     "load_method",
     "plugins",
     "read_graph",
+    "read_plan",
     "rearrange",
     "reconstruct",
     "refine",
+    "render_views",
     "save",
+    "stream",
     "train",
     "with_shapes",
 ]
@@ -95,7 +100,9 @@ _HOMES = {
     "scene": ("Graph", "Piece", "Scene"),
     "scene_files": ("json_schema", "read_graph"),
     "shapes": ("with_shapes",),
-    "sources": ("load",),
+    "export.synthetic": ("render_views",),
+    "plans": ("read_plan",),
+    "sources": ("load", "stream"),
     "structure": ("detect_structure",),
     "summary": ("data_info",),
 }

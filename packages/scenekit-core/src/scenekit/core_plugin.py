@@ -4,8 +4,21 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from scenekit.datasets.recognition import is_models, is_partnet, is_scans, is_scene_graphs, is_structurenet
+from scenekit.datasets.recognition import (
+    is_atiss,
+    is_front,
+    is_future,
+    is_models,
+    is_partnet,
+    is_scans,
+    is_scene_graphs,
+    is_ssr,
+    is_structurenet,
+)
 from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, ShapeSpec, hookimpl
+
+_SIDE = r"\s*-?(?:[\d.,]+|nan|inf)[\d.,\s'\"\u2019\u201d\u2032\u2033-]*(?:[mcfi][a-z]*[\d\s]*(?:in\w*)?)?\s*"
+_TYPED = rf"(?i)(?=.{{,60}}$){_SIDE}(?:(?:[x\u00d7*]|by){_SIDE}){{1,2}}"
 
 
 @hookimpl
@@ -23,17 +36,16 @@ def register_datasets(register: Callable[[DatasetSpec], None]) -> None:
             "Scenes and plans in .json, .jsonl or .yaml, or a folder of them.",
             "scenekit.scene_files:read_scenes",
             lambda source: True,
+            ("units", "room"),
         )
     )
     register(
         DatasetSpec(
             "rectangle",
-            "A floor typed as WIDTHxDEPTH in metres.",
+            "A floor typed as 4x3.5, 420x360cm or 12x14ft.",
             "scenekit.plans:read_rectangle",
-            lambda source: (
-                re.fullmatch(r"(?i)\s*-?([\d.,]+|nan|inf)\s*m?\s*[x\u00d7*]\s*-?([\d.,]+|nan|inf)\s*m?\s*", source)
-                is not None
-            ),
+            lambda source: bool(re.fullmatch(_TYPED, source)) and not Path(source).is_file(),
+            ("units",),
         )
     )
     register(
@@ -52,14 +64,29 @@ def register_datasets(register: Callable[[DatasetSpec], None]) -> None:
             lambda source: source.partition(":")[0] == "furniture" and not Path(source).exists(),
         )
     )
-    for name, description, module, recognises in (
-        ("models", "3D models, in a folder for each category.", "models", is_models),
-        ("structurenet", "StructureNet's part boxes.", "structurenet", is_structurenet),
-        ("partnet", "PartNet and PartNet-Mobility.", "partnet", is_partnet),
-        ("scene-graphs", "3DSSG with Graph-to-3D's boxes, and SG-FRONT.", "scene_graphs", is_scene_graphs),
-        ("3rscan", "3RScan's labelled meshes.", "scans", is_scans),
+    subsets = ("models", "subset", "splits", "split", "without_lamps")
+    for name, description, target, recognises, options in (
+        ("models", "3D models, in a folder for each category.", "models:library", is_models, ()),
+        ("structurenet", "StructureNet's part boxes.", "structurenet:read_structurenet", is_structurenet, ()),
+        ("partnet", "PartNet and PartNet-Mobility.", "partnet:read_partnet", is_partnet, ()),
+        (
+            "scene-graphs",
+            "3DSSG with Graph-to-3D's boxes, and SG-FRONT.",
+            "scene_graphs:read_scene_graphs",
+            is_scene_graphs,
+            (),
+        ),
+        ("3rscan", "3RScan's labelled meshes.", "scans:read_scans", is_scans, ()),
+        ("3d-future", "3D-FUTURE's models.", "future:library", is_future, ()),
+        ("3d-front", "Raw 3D-FRONT houses.", "front:read_front", is_front, subsets),
+        ("ssr-3dfront", "SSR-3DFRONT's rooms.", "front_derivatives:read_ssr", is_ssr, ("models",)),
+        ("atiss", "ATISS's preprocessed folders.", "front_derivatives:read_atiss", is_atiss, ()),
     ):
-        register(DatasetSpec(name, description, f"scenekit.datasets.{module}:read_{module}", recognises))
+        register(
+            DatasetSpec(
+                name, description, f"scenekit.datasets.{target}", recognises, options, target.endswith("library")
+            )
+        )
 
 
 @hookimpl
@@ -76,6 +103,8 @@ def register_exporters(register: Callable[[ExporterSpec], None]) -> None:
     register(
         ExporterSpec(".html", "A page of options.", "scenekit.export.pages:write_html", many=True, needs_shapes=True)
     )
+    register(ExporterSpec(".csv", "A list of the furniture.", "scenekit.export.furniture_list:write_csv", many=True))
+    register(ExporterSpec(".pgm", "An occupancy map for ROS.", "scenekit.export.occupancy:write_pgm", flats=True))
     register(
         ExporterSpec(
             ".gif", "An animation of many rooms.", "scenekit.export.sequences:write_gif", many=True, needs_shapes=True
@@ -95,10 +124,11 @@ def register_commands(register: Callable[[CommandSpec], None]) -> None:
         ("interpolate", "Make the rooms between two rooms.", "applications"),
         ("reconstruct", "Encode and decode rooms or shapes.", "applications"),
         ("export", "Write scenes in another format.", "rooms"),
+        ("render", "Make pictures for synthetic data: colour, depth and masks.", "rooms"),
         ("train", "Train a method, a shape back end or a metric, and write a run folder.", "training"),
         ("evaluate", "Measure rooms.", "reports"),
         ("compare", "Measure several methods on the same rooms, in one table.", "comparison"),
-        ("data", "Look at a data set.", "reports"),
+        ("data", "Look at a data set, or convert it.", "data"),
         ("plugins", "List what is installed.", "reports"),
         ("schema", "Print the JSON Schema of a kind of file.", "reports"),
     ):

@@ -18,16 +18,23 @@ MAX_DEPTH = 40
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
 
-def read_document(path: Path, most_json_bytes: int = MAX_JSON_BYTES) -> Any:
-    """The contents of a JSON or YAML file. A file not named `.json` is read as YAML."""
-    is_json = path.suffix.lower() == ".json"
+def read_document(path: Path, most_json_bytes: int = MAX_JSON_BYTES, check_depth: bool = True) -> Any:
+    """The contents of a JSON or YAML file. A file not named `.json` is read as YAML.
+
+    Without `check_depth`, a data set's large JSON is not searched for deep nesting or repeated keys.
+    """
+    is_json = path.suffix.lower() in (".json", ".geojson")
     limit = most_json_bytes if is_json else MAX_YAML_BYTES
     with _explained(str(path)):
         with path.open("rb") as file:
             content = file.read(limit + 1)
         if len(content) > limit:
             raise ValueError(f"is larger than the limit of {limit // 1_000_000} MB; keep many scenes in a .jsonl file")
-        data = (_parse_json if is_json else _parse_yaml)(content) if content.strip() else None
+        data = (
+            ((_parse_json if check_depth else json.loads) if is_json else _parse_yaml)(content)
+            if content.strip()
+            else None
+        )
         if data is None:
             raise ValueError("is empty")
         return data

@@ -23,20 +23,22 @@ def flats(scenes: Iterable[Scene]) -> Iterator[list[Scene]]:
         yield [scene for _, scene in rooms]
 
 
-def joined_up(rooms: Sequence[Scene], where: str) -> list[Scene]:
-    """The rooms of a flat, each with its neighbours' doors that lead into it."""
-    names = [scene.id for scene in rooms]
+def apart(rooms: Sequence[Scene], where: str, remedy: str) -> None:
+    """Refuse rooms that share an id or a floor."""
+    names, floors = [scene.id for scene in rooms], np.array([scene.room.polygon for scene in rooms])
     if doubled := [name for name in names if names.count(name) > 1]:
         raise SceneKitError(f"{where}: two rooms have the id {doubled[0]!r}; give each its own")
+    for first, second in shapely.STRtree(floors).query(shapely.buffer(floors, -0.1), "intersects").T:
+        if first != second:
+            raise SceneKitError(f"{where}: the rooms {names[first]!r} and {names[second]!r} overlap; {remedy}")
+
+
+def with_shared_doors(rooms: Sequence[Scene]) -> list[Scene]:
+    """Each room with its neighbours' doors that lead into it."""
     floors = np.array([scene.room.polygon for scene in rooms])
     near, result = shapely.STRtree(floors).query(floors, "dwithin", _THICKEST), []
     for index, scene in enumerate(rooms):
         room, others = scene.room, [k for k in near[1, near[0] == index] if k != index]
-        for other in others:
-            if not floors[index].buffer(-0.05).intersection(floors[other]).is_empty:
-                raise SceneKitError(
-                    f"{where}: the rooms {scene.id!r} and {names[other]!r} overlap; draw them side by side"
-                )
         walls = wall_boxes(outline(room.floor), room.height)
         for door in (o for other in others for o in rooms[other].room.openings if o.kind == "door"):
             ends = np.array([door.start, door.end])

@@ -60,6 +60,10 @@ class DatasetSpec(Spec):
 
     recognises: "Callable[[str], bool]"
     """Whether a source is this adapter's. Third parties' adapters are asked before core's."""
+    options: tuple[str, ...] = ()
+    """The keyword arguments that `target` takes, such as `units` or `room`."""
+    is_library: bool = False
+    """`target` yields `scenekit.retrieval.Model`s instead, which are read only when they are needed."""
 
 
 @dataclass(frozen=True)

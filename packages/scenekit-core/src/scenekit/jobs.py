@@ -21,6 +21,8 @@ from scenekit.sources import Source, load, place_of
 from scenekit.vocabulary import UNTYPED, Vocabulary
 
 GIVEN = ("floor", "graph", "objects")
+_CLOSET = 6.0
+"""In a flat that names no types, a room of fewer square metres is not guessed to be one that people furnish."""
 
 
 @dataclass(frozen=True)
@@ -111,7 +113,15 @@ def jobs_for(
         raise SceneKitError(f"{source}: in a flat, --want and --graph would not say which room; put `want:` in a room")
     jobs = []
     if graph is None:
+        labelled = {scene.flat for scene in scenes if scene.room.type}
         for scene, where in zip(scenes, places, strict=True):
+            if (
+                scene.flat
+                and not (scene.room.type or asks.room_type)
+                and (scene.flat in labelled or scene.room.polygon.area < _CLOSET)
+            ):
+                jobs.append(_left_empty(_plan(scene, like is None), "it has no type; name one, or give --room-type"))
+                continue
             own = graph_of(scene, label=True) if has_graph or spec.needs_graph else None
             if own:
                 check_categories(own, vocabulary, where)
@@ -148,13 +158,15 @@ def _stand_in(walls: bool) -> Room:
     return Room(floor=rectangle(-2 * np.ones(2), 2 * np.ones(2)), walls=walls)
 
 
+def _left_empty(plan: Scene, why: str) -> Job:
+    return Job(0, plan.changed(notes=(f"stays {'as it is' if plan.objects else 'empty'}: {why}",)), stays_empty=True)
+
+
 def _job(plan: Scene, graph: Graph | None, run: Run, asks: Asks, where: str) -> Job:
     vocabulary, room_type = run.vocabulary, None if plan.flat and plan.room.type else asks.room_type
     if plan.flat and plan.room.type and plan.room.type not in vocabulary.room_types:
         hint = suggestion(plan.room.type, vocabulary.room_types)
-        return Job(
-            0, plan.changed(notes=(f"stays empty: the weights know no {plan.room.type}; {hint}",)), stays_empty=True
-        )
+        return _left_empty(plan, f"the weights know no {plan.room.type}; {hint}")
     floorless = graph is not None and not plan.room.walls and not plan.objects
     if floorless:
         # A floor that only bounds the real objects would give their places away.

@@ -35,7 +35,7 @@ def leaf_part(
     if box is None:
         box = upright(mesh.vertices.min(axis=0), mesh.vertices.max(axis=0))
     local = mesh.vertices - box[:3]
-    own = Mesh(local @ oriented.matrices(box[6:]) if box[6:].any() else local, mesh.faces)
+    own = mesh.at(local @ oriented.matrices(box[6:]) if box[6:].any() else local)
     meshes.setdefault(own.key, own)
     return Part.model_validate({"label": label, "mesh": own.key, **box_fields(box), **looks})
 
@@ -67,7 +67,7 @@ def turned_mesh(part: Part, meshes: Mapping[str, Mesh]) -> Mesh:
     mesh = mesh_of(meshes, part.mesh) if part.mesh else cuboid(part.size)
     if not any(part.rotation):
         return mesh
-    return Mesh(mesh.vertices @ oriented.matrices(np.array(part.rotation)).T, mesh.faces)
+    return mesh.at(mesh.vertices @ oriented.matrices(np.array(part.rotation)).T)
 
 
 def child_names(parent: Part) -> list[str]:

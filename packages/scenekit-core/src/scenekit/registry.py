@@ -22,6 +22,8 @@ EXTRAS = {
 }
 """The extra of the root project that brings each of our plugins' names. Only install hints read this."""
 
+_FORMATS = (".dxf", ".geojson", ".sh3d", ".sh3f", ".obj", ".usda", ".xml")
+
 S = TypeVar("S", bound=Spec)
 
 
@@ -136,6 +138,14 @@ def plugins() -> Registry:
         except (Exception, SystemExit) as error:
             registry.broken[entry.name] = _reason(error)
     return registry
+
+
+def require_plugin_for(file: str) -> None:
+    """For a file that nothing installed reads or writes: say so if one of our plugins would."""
+    if file.lower().endswith(_FORMATS) and "formats" not in plugins().working:
+        raise SceneKitError(
+            f"{file}: needs the plugin 'formats'{plugins().datasets.broken_hint}; run {install_command('formats')}"
+        )
 
 
 def _reason(error: BaseException) -> str:

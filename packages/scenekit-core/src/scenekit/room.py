@@ -1,6 +1,7 @@
 """The empty room: its floor, height, doors and windows. Metres, z up, the floor at z = 0."""
 
 import re
+from itertools import compress
 from typing import Annotated, Literal, Self
 
 import numpy as np
@@ -36,10 +37,20 @@ def _simple_polygon(corners: tuple[Point, ...]) -> tuple[Point, ...]:
         raise ValueError("has no area: its corners lie on one line")
     if not polygon.is_valid:
         raise ValueError("crosses itself; list the corners in order round the outline")
+    if len(corners) > 3:
+        # A point along a wall is no corner.
+        ahead = np.roll(corners, -1, axis=0) - corners
+        behind = np.roll(ahead, 1, axis=0)
+        turns = np.abs(ahead[:, 0] * behind[:, 1] - ahead[:, 1] * behind[:, 0]) > 1e-9 * np.hypot(*ahead.T) * np.hypot(
+            *behind.T
+        )
+        corners = tuple(compress(corners, turns))
     span = float(np.ptp(corners, axis=0).max())
     if span > MAX_SPAN:
-        unit = "millimetres; divide by 1000" if span >= 1500 else "centimetres; divide by 100"
-        raise ValueError(f"is {span:g} m across (the limit is {MAX_SPAN:g}), so it looks like {unit} to get metres")
+        unit, word = ("mm", "millimetres") if span >= 1500 else ("cm", "centimetres")
+        raise ValueError(
+            f"is {span:g} m across (the limit is {MAX_SPAN:g}), so it looks like {word}; give --units {unit}"
+        )
     return corners
 
 

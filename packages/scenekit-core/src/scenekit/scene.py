@@ -75,6 +75,8 @@ class Shape(Model):
     """The latent code that it was decoded from."""
     weights: Name | None = None
     """The start of the SHA-256 of the weights that `code` belongs to."""
+    credit: Name | None = None
+    """Who made a retrieved model, and its terms. Exports carry it."""
 
 
 class Node(Model):

@@ -16,20 +16,27 @@ from safetensors import SafetensorError
 
 from scenekit.atomic import write_bytes, writing
 from scenekit.documents import read_document, read_lines
+from scenekit.drawings import chosen_rooms
 from scenekit.errors import SceneKitError
-from scenekit.flats import joined_up
+from scenekit.flats import apart, with_shared_doors
 from scenekit.geometry.meshes import Mesh
 from scenekit.room import Room
 from scenekit.scene import FORMAT, MAX_ROOMS, Document, Flat, Graph, Node, Piece, Scene
+from scenekit.units import METRES, in_metres, unit_named
 from scenekit.validation import Model, validated
 
 _SCENES_A_MESH_FILE = 64
 _SUFFIXES = (".json", ".jsonl", ".yaml", ".yml")
 
 
-def read_scenes(source: str | Path, unlabelled: bool = False) -> Iterator[Scene]:
+def read_scenes(
+    source: str | Path, unlabelled: bool = False, units: str | None = None, room: str | None = None
+) -> Iterator[Scene]:
     """The scenes or plans in a file, or in the files of a folder. `unlabelled` objects need only their boxes."""
     path = Path(source).expanduser()
+    if room is not None:
+        yield from chosen_rooms(list(read_scenes(source, unlabelled, units)), str(source), path.stem, room)
+        return
     files = [path]
     if path.is_dir():
         visible = (file for file in path.rglob("*") if not any(p.startswith(".") for p in file.relative_to(path).parts))
@@ -44,6 +51,7 @@ def read_scenes(source: str | Path, unlabelled: bool = False) -> Iterator[Scene]
                     {"id": f"box-{k}", **box, "category": "box"} if isinstance(box, dict) else box
                     for k, box in enumerate(boxes, 1)
                 ]
+            data = _with_units(data, where, units)
             name = f"{file.stem}-{number}" if lines else file.stem
             is_flat = isinstance(data, dict) and "rooms" in data
             for scene in _parse_flat(data, where, name) if is_flat else [parse_scene(data, where, name)]:
@@ -62,6 +70,20 @@ def parse_scene(data: Any, where: str, default_id: str = "room") -> Scene:
     return validated(Scene, {"id": default_id} | data, where)
 
 
+def _with_units(data: Any, where: str, units: str | None) -> Any:
+    """A plan or a flat in metres. It may state its `units` at the top, or in a room."""
+    if not isinstance(data, dict):
+        return data
+    stated = [each.pop("units", None) for each in (data, data.get("room")) if isinstance(each, dict)]
+    named = {unit_named(each, f"{where}: units") for each in (*stated, units) if each is not None}
+    if len(named) > 1:
+        raise SceneKitError(f"{where}: is given two units, {' and '.join(sorted(named))}; keep one")
+    unit = next(iter(named), None)
+    if isinstance(data.get("rooms"), list):
+        return data | {"rooms": [_with_units(each, where, unit) for each in data["rooms"]]}
+    return data if unit in (None, "m") else in_metres(data, METRES[unit or "m"])
+
+
 def _parse_flat(data: dict[str, Any], where: str, default_id: str) -> list[Scene]:
     """A room with no id is named for its type."""
     entries = data.pop("rooms")
@@ -73,7 +95,8 @@ def _parse_flat(data: dict[str, Any], where: str, default_id: str) -> list[Scene
         scene = parse_scene(entry, f"{where}: rooms[{index}]")
         counts[kind := scene.room.type or "room"] += 1
         rooms.append(scene.changed(flat=flat.id, id=scene.id if "id" in entry else f"{kind}-{counts[kind]}"))
-    return joined_up(rooms, where)
+    apart(rooms, where, "draw them side by side")
+    return with_shared_doors(rooms)
 
 
 def read_graph(path: str | Path) -> Graph:
@@ -91,6 +114,8 @@ def read_graphs(path: Path) -> Iterator[Graph]:
 def _parse_graph(data: Any, where: str, default_id: str) -> Graph:
     if not isinstance(data, dict):
         raise SceneKitError(f"{where}: should hold one graph, with `objects` and `relations`")
+
+    data = _with_units(data, where, None)
 
     def without(entry: Any, whole: type[Model], part: type[Model]) -> Any:
         spare = whole.model_fields.keys() - part.model_fields.keys()
@@ -170,6 +195,12 @@ def _write_meshes(meshes: Mapping[str, Mesh], beside: Path) -> str | None:
         return None
     arrays = {f"{key}/vertices": np.ascontiguousarray(mesh.vertices, np.float32) for key, mesh in meshes.items()}
     arrays |= {f"{key}/faces": np.ascontiguousarray(mesh.faces, np.int32) for key, mesh in meshes.items()}
+    for key, mesh in meshes.items():
+        if mesh.uv is not None and mesh.texture:
+            arrays |= {
+                f"{key}/uv": np.ascontiguousarray(mesh.uv, np.float32),
+                f"{key}/texture": np.frombuffer(mesh.texture, np.uint8),
+            }
     content = safetensors.numpy.save(arrays, {"scenekit": str(FORMAT)})
     stem = beside.stem[:50].replace(":", "_").replace("\\", "_")
     name = f"{stem}.{hashlib.sha256(content).hexdigest()[:12]}.safetensors"
@@ -191,7 +222,7 @@ class _MeshFile(Mapping[str, Mesh]):
         try:
             arrays = safetensors.numpy.load(self.path.read_bytes())
             keys = {name.rpartition("/")[0] for name in arrays}
-            meshes = {key: Mesh(arrays[f"{key}/vertices"].astype(float), arrays[f"{key}/faces"]) for key in keys}
+            meshes = {key: _mesh_from(arrays, key) for key in keys}
         except OSError as error:
             raise SceneKitError(
                 f"{self.path}: the scene's meshes cannot be read: {error.strerror}; {_REMEDY}"
@@ -212,7 +243,13 @@ class _MeshFile(Mapping[str, Mesh]):
         return len(self._meshes)
 
 
+def _mesh_from(arrays: Mapping[str, np.ndarray], key: str) -> Mesh:
+    looks = (arrays[f"{key}/uv"].astype(float), arrays[f"{key}/texture"].tobytes()) if f"{key}/uv" in arrays else ()
+    return Mesh(arrays[f"{key}/vertices"].astype(float), arrays[f"{key}/faces"], *looks)
+
+
 def _is_sound(mesh: Mesh) -> bool:
     vertices, faces = mesh.vertices, mesh.faces
     shaped = vertices.shape[1:] == faces.shape[1:] == (3,) and faces.dtype.kind == "i" and len(faces) > 0
+    shaped = shaped and (mesh.uv is None or (mesh.uv.shape == (len(vertices), 2) and bool(np.isfinite(mesh.uv).all())))
     return bool(shaped and np.isfinite(vertices).all() and faces.min() >= 0 and faces.max() < len(vertices))

@@ -12,7 +12,7 @@ from scenekit.methods import Method, load_method, shipped_method
 from scenekit.registry import plugins
 from scenekit.runs import RECORD, WEIGHTS
 from scenekit.scene import Scene
-from scenekit.sources import stream
+from scenekit.sources import adapter_for, stream
 
 DEFAULT = "procedural"
 _SHAPES = 2**31
@@ -31,9 +31,11 @@ def resolved(backend: str | Path | Method | Shaper) -> str | Method | Shaper:
         return load_method(path)
     if not path.exists():
         plugins().shapes[str(backend)]
-    from scenekit.retrieval import Catalogue
+    from scenekit.retrieval import Catalogue, models_in
 
-    if not (catalogue := Catalogue(stream(path))).models:
+    adapter = adapter_for(str(path))
+    models = plugins().datasets.load(adapter.name)(str(path)) if adapter.is_library else models_in(stream(path))
+    if not (catalogue := Catalogue(models)).models:
         raise SceneKitError(f"{path}: is not a run folder, and holds no models to retrieve")
     return catalogue
 

@@ -2,10 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from scenekit.datasets.tally import collecting
+from scenekit.errors import SceneKitError
+from scenekit.export.sheet import ROOMS, write_sheet
 from scenekit.refinement.space import Space, faults
 from scenekit.refinement.walkways import Walkways
 from scenekit.scene import Scene
@@ -14,9 +18,17 @@ from scenekit.traits import trait_table
 from scenekit.vocabulary import UNTYPED, traits_of
 
 
-def data_info(source: Source = "builtin") -> dict[str, Any]:
-    """Counts of rooms, types, categories and openings, the floors' areas, and the shares valid and reachable."""
-    scenes = load(source)
+def data_info(source: Source = "builtin", *, sheet: str | Path | None = None, **options: Any) -> dict[str, Any]:
+    """Counts of rooms, types, categories and openings, the floors' areas, and the shares valid and reachable.
+
+    `sheet` gets a picture of 24 of the rooms, and `options` are `load`'s.
+    """
+    if sheet and Path(sheet).suffix.lower() != ".png":
+        raise SceneKitError(f"{sheet}: a sheet is a .png")
+    with collecting() as skipped:
+        scenes = load(source, **options)
+    if sheet:
+        write_sheet(scenes[:: max(len(scenes) // ROOMS, 1)][:ROOMS], Path(sheet))
     areas = [scene.room.polygon.area for scene in scenes]
     categories = Counter(piece.category for scene in scenes for piece in scene.objects)
     openings = Counter(opening.kind for scene in scenes for opening in scene.room.openings)
@@ -30,6 +42,7 @@ def data_info(source: Source = "builtin") -> dict[str, Any]:
             zip(("least", "median", "most"), np.percentile(areas, [0, 50, 100]).round(1).tolist(), strict=True)
         ),
         "metrics": {"valid": valid_share(scenes), "reachable": reached_share(scenes)},
+        "skipped": dict(skipped.most_common()),
         "room_types": dict(Counter(scene.room.type or UNTYPED for scene in scenes).most_common()),
         "categories": dict(categories.most_common()),
     }

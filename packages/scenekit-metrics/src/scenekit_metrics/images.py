@@ -1,30 +1,23 @@
 """Metrics on pictures of rooms from above."""
 
-import colorsys
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
 from jaxtyping import Float
 from PIL import Image
 
-from scenekit.export.model import piece_node
+from scenekit.export.model import category_color, piece_node
 from scenekit.figures import Figure, Sample
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.meshes import joined, prism
 from scenekit.geometry.walls import outline, room_frame
 from scenekit.scene import Scene
 from scenekit.shapes import ShapeBuilder
-from scenekit.traits import KNOWN
 from scenekit_metrics.detection import held_out_accuracy
 from scenekit_metrics.recall import require_torch
 
 PIXELS, SIDE = 256, 6.2
 Features = Float[np.ndarray, "rooms features"]
-
-
-def _hue(category: str) -> float:
-    return (list(KNOWN).index(category) if category in KNOWN else zlib.crc32(category.encode())) * 0.381966 % 1
 
 
 def top_down(scene: Scene) -> Image.Image:
@@ -38,7 +31,7 @@ def top_down(scene: Scene) -> Image.Image:
     scene, frame = ShapeBuilder("retrieval")(scene), room_frame(corners := outline(scene.room.floor))
     solids = [joined([mesh for mesh, _ in piece_node(scene, piece, frame[:2]).solids()]) for piece in scene.objects]
     solids.append(prism(corners - frame[:2], -0.1, -0.01))
-    colors = [*(colorsys.hls_to_rgb(_hue(piece.category), 0.6, 0.7) for piece in scene.objects), (2, 2, 2), (0, 0, 0)]
+    colors = [*(category_color(piece.category) for piece in scene.objects), (2, 2, 2), (0, 0, 0)]
     tracer, whole = rtcore_scene.EmbreeScene(), joined(solids)
     TriangleMesh(tracer, whole.vertices[whole.faces].astype(np.float32))
     steps = ((np.arange(PIXELS) + 0.5) / PIXELS - 0.5) * SIDE * np.ceil(frame[3:5].max() / SIDE)

@@ -1,6 +1,6 @@
 """Options and reporting that commands share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,12 +14,17 @@ if TYPE_CHECKING:
 _MOST_NOTES = 8
 
 out_option = click.option(
-    "--out", "-o", required=True, help="The file to write: .json, .jsonl, .glb, .svg, .png, .gif or .html."
+    "--out", "-o", required=True, help="The file to write, such as .json, .jsonl, .glb, .svg, .png or .html."
 )
 shapes_option = click.option("--shapes", metavar="BACKEND|RUN|none", help="What makes the shapes, such as parts.")
 refine_option = click.option("--refine/--no-refine", default=True, help="--no-refine shows the network alone.")
 room_type_option = click.option("--room-type", help="Such as bedroom. It overrides the file's.")
 seed_option = click.option("--seed", default=0)
+
+
+def plan_options(command: Callable[..., None]) -> Callable[..., None]:
+    units = click.option("--units", metavar="m|cm|mm|ft|in", help="Of a plan that does not state them.")
+    return units(click.option("--room", metavar="NAME,...", help="Only these rooms of a plan.")(command))
 
 
 def comma_list(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:

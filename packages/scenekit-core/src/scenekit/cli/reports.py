@@ -71,26 +71,6 @@ def evaluate(scenes: str, as_json: bool, pictures: str | None, **options: Any) -
     )
 
 
-@click.group()
-def data() -> None:
-    """Look at a data set."""
-
-
-@data.command()
-@click.argument("source", default="builtin")
-@_json
-def info(source: str, as_json: bool) -> None:
-    """Count the rooms and the furniture in SOURCE, which is the built-in data if left out."""
-    found = scenekit.data_info(source)
-    if as_json:
-        return click.echo(json.dumps(found, indent=1))
-    figures = {key.replace("_", " "): value for key, value in found.items() if not isinstance(value, dict)}
-    figures["floor area"] = "{least} to {most} m², median {median}".format(**found["area"])
-    print_table(("figure", "value"), (figures | {k: v for k, v in found["metrics"].items() if v is not None}).items())
-    print_table(("room type", "rooms"), found["room_types"].items())
-    print_table(("category", "objects"), found["categories"].items())
-
-
 @click.command()
 @click.argument("kind", type=click.Choice(["scene", "plan", "graph"]), default="scene")
 def schema(kind: str) -> None:

@@ -8,6 +8,7 @@ import scenekit
 from scenekit.cli.output import (
     comma_list,
     out_option,
+    plan_options,
     refine_option,
     report,
     room_type_option,
@@ -32,7 +33,10 @@ def demo(out: str, seed: int) -> None:
 
 @click.command()
 @click.argument("method", required=False, metavar="[METHOD|RUN]")
-@click.option("--floor", metavar="4x3.5|PLAN", help="A size in metres, or a plan in JSON or YAML.")
+@click.option("--floor", metavar="4x3.5|PLAN", help="A size, or a plan: JSON, YAML, DXF, SH3D or GeoJSON.")
+@plan_options
+@click.option("--door", "doors", metavar="SIDE[:OFFSET[:WIDTH]]", multiple=True, help="Such as south:0.3.")
+@click.option("--window", "windows", metavar="SIDE[:OFFSET[:WIDTH]]", multiple=True, help="Such as east.")
 @click.option(
     "--graph", metavar="GRAPH", help="The pieces and their relations, in JSON or YAML; with or without --floor."
 )
@@ -63,6 +67,11 @@ def generate(method: str | None, out: str, shapes: str | None, boxes: str | None
     spec = exporter_for(out)
     if shapes is None and (spec.needs_shapes or spec.keeps_shapes):
         shapes = DEFAULT
+    plan = {name: options.pop(name) for name in ("units", "room", "doors", "windows")}
+    if any(plan.values()):
+        if not options["floor"]:
+            raise click.UsageError("--units, --room, --door and --window go with --floor")
+        options["floor"] = scenekit.read_plan(options["floor"], **plan)
     if boxes is None:
         return write(scenekit.generate_stream(method, shapes=shapes, **options), out)
     if options["floor"] or options["like"] or options["graph"] or options["want"] or options["without"]:
@@ -90,14 +99,28 @@ def refine(scenes: str, out: str) -> None:
 @shapes_option
 @click.option("--seed", type=int, help="Another look for the shapes that are built.")
 @click.option("--structure", is_flag=True, help="Detect regions, edges and hyper-edges, and write them too.")
+@plan_options
 @out_option
-def export(scenes: str, out: str, shapes: str | None, seed: int | None, structure: bool) -> None:
+def export(scenes: str, out: str, shapes: str | None, seed: int | None, structure: bool, **plan: str | None) -> None:
     """Write scenes in another format. Pieces keep their shapes, unless --shapes names a back end."""
-    loaded = scenekit.load(scenes)
+    loaded = scenekit.load(scenes, **plan)
     rooms = iter(loaded)
     if shapes or seed is not None:
         from scenekit.shapes import resolved
 
         backend = resolved(shapes) if shapes else None
         rooms = (scenekit.with_shapes(scene, backend, seed) for scene in rooms)
-    write(map(scenekit.detect_structure, rooms) if structure else rooms, out, len(loaded), notes=False)
+    write(map(scenekit.detect_structure, rooms) if structure else rooms, out, len(loaded), notes=bool(shapes))
+
+
+@click.command()
+@click.argument("scenes")
+@click.option("--view", type=click.Choice(["eye", "top"]), default="eye", help="From inside the room, or from above.")
+@click.option("-n", type=click.IntRange(1), default=1, help="Views of each room.")
+@click.option("--size", type=(int, int), default=(640, 480), metavar="WIDTH HEIGHT")
+@seed_option
+@click.option("--out", "-o", required=True, metavar="DIR", help="It gets a folder for each view.")
+def render(scenes: str, out: str, **options: Any) -> None:
+    """Write colour, depth, and instance, category and part masks of SCENES, with each camera's parameters."""
+    count = sum(1 for _ in scenekit.render_views(scenes, out, **options))
+    click.echo(f"Wrote {out}: {count} view{'s' * (count != 1)}")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 PARTNET_TREES = ("result_after_merging.json", "result.json")
 SCAN_MESH, SCAN_LABELS = "labels.instances.annotated.v2.ply", "semseg.v2.json"
+MODEL_INFO, ATISS_BOXES = "model_info.json", "boxes.npz"
 MODELS = (".glb", ".gltf", ".obj", ".ply", ".stl")
 
 
@@ -77,3 +78,39 @@ def is_models(source: str) -> bool:
 def _holds_scenes(file: Path) -> bool:
     with file.open("rb") as stream:
         return b'"floor"' in stream.read(2000)
+
+
+def json_files(path: Path) -> list[Path]:
+    """The file, or those of the folder."""
+    files = (file for file in path.iterdir() if file.suffix.lower() == ".json") if path.is_dir() else [path]
+    return sorted(
+        file for file in files if not file.name.startswith(".") and file.name not in (MODEL_INFO, "bboxes.json")
+    )
+
+
+def starts_with(source: str, pattern: bytes) -> bool:
+    """Whether a JSON file, or any of a folder's first few, has this near its start."""
+    path = Path(source)
+    for file in json_files(path)[:40] if path.exists() else ():
+        if file.is_file() and file.suffix.lower() in (".json", ".geojson"):
+            with file.open("rb") as stream:
+                if re.search(pattern, stream.read(4000).replace(b"\0", b"")):
+                    return True
+    return False
+
+
+def is_front(source: str) -> bool:
+    return starts_with(source, rb'"(jid|aid|code_version|north_vector)"\s*:') and not is_ssr(source)
+
+
+def is_ssr(source: str) -> bool:
+    return starts_with(source, rb'"(bounds_bottom|bounds_top)"\s*:|"desc"\s*:[^{}]*"jid"')
+
+
+def is_atiss(source: str) -> bool:
+    path = Path(source)
+    return path.is_dir() and any((folder / ATISS_BOXES).is_file() for folder in (path, *islice(path.iterdir(), 50)))
+
+
+def is_future(source: str) -> bool:
+    return Path(source).is_dir() and Path(source, MODEL_INFO).is_file() and not (is_front(source) or is_ssr(source))

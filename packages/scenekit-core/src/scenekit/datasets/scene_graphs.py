@@ -14,6 +14,7 @@ from scenekit.documents import read_document
 from scenekit.enclosing import bounding_room
 from scenekit.errors import SceneKitError
 from scenekit.geometry import boxes as bx
+from scenekit.naming import room_type_named
 from scenekit.room import MAX_SPAN, normalised_name
 from scenekit.scene import Piece, Relation, Scene, placement
 from scenekit.traits import STRUCTURE
@@ -29,7 +30,7 @@ _3DSSG = {
 }
 # Turned so that its front is our -y, SG-FRONT's left lies along +x. Its `above` asks for no overlap in plan.
 _SG_FRONT = {"left": "right_of", "right": "left_of", "front": "in_front_of", "above": "higher_up_than"}
-_FURNITURE = {
+ATISS_CLASSES = {
     "bookshelf": "bookcase",
     "chaise_longue_sofa": "sofa",
     "children_cabinet": "cabinet",
@@ -45,13 +46,6 @@ _FURNITURE = {
     "round_end_table": "side_table",
     "table": "dining_table",
     "wine_cabinet": "cabinet",
-}
-_ROOM_TYPES = {
-    "livingdining": "living_dining_room",
-    "living": "living_room",
-    "dining": "dining_room",
-    "bed": "bedroom",
-    "library": "library",
 }
 
 
@@ -104,7 +98,7 @@ def _scene(all_boxes: Mapping[str, Any], entry: Any, skipped: Counter[str]) -> S
         if not (sound and isinstance(label, str) and label.strip()):
             skipped["objects with no usable box"] += 1
             continue
-        categories[name] = _FURNITURE.get(label, label) if is_front else normalised_name(label)
+        categories[name] = ATISS_CLASSES.get(label, label) if is_front else normalised_name(label)
         rows.append(box)
     if not rows:
         raise SceneKitError(f"the scan {entry['scan']} has no usable box")
@@ -113,7 +107,7 @@ def _scene(all_boxes: Mapping[str, Any], entry: Any, skipped: Counter[str]) -> S
         # Scans are not recentred. The floor's middle, or else the lowest bottom, becomes z = 0.
         floors = [name in STRUCTURE and STRUCTURE[name].role == "floor" for name in categories.values()]
         boxes[:, bx.Z] -= boxes[floors, bx.Z].min() if any(floors) else bx.bottoms(boxes).min()
-    kind = next((ours for word, ours in _ROOM_TYPES.items() if is_front and word in entry["scan"].lower()), None)
+    kind = room_type_named(entry["scan"]) if is_front else None
     return Scene(
         id=entry["scan"] + (f"/{entry['split']}" if "split" in entry else ""),
         room=bounding_room(boxes).model_copy(update={"type": kind}),

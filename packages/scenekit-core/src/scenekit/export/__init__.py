@@ -8,7 +8,7 @@ from pathlib import Path
 from scenekit.errors import SceneKitError
 from scenekit.flats import flats
 from scenekit.hooks import ExporterSpec
-from scenekit.registry import plugins
+from scenekit.registry import plugins, require_plugin_for
 from scenekit.scene import Scene
 from scenekit.shapes import with_shapes
 
@@ -18,6 +18,7 @@ __all__ = ["exporter_for", "save"]
 def exporter_for(path: str | Path) -> ExporterSpec:
     exporters, path = plugins().exporters, Path(path)
     if path.suffix.lower() not in exporters.specs or path.is_dir():
+        require_plugin_for(str(path))
         raise SceneKitError(f"{path}: the output must be a file that ends in one of {', '.join(exporters.specs)}")
     return exporters[path.suffix.lower()]
 

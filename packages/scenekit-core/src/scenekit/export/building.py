@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from jaxtyping import Float
 
-from scenekit.export.model import Node
+from scenekit.export.model import Node, piece_node
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import WIDTH, YAW, Boxes
 from scenekit.geometry.meshes import Mesh, cuboid, joined, prism
@@ -89,16 +89,28 @@ class Building:
             )
             if bx.tops(box) <= heights[wall] + 1e-6
         ]
-        floor = Node("floor", mesh=joined(_prisms(slab, -SLAB, 0)), color=FLOOR)
+        floor = Node("floor", mesh=joined(_prisms(slab, -SLAB, 0)), color=FLOOR, about={"category": "floor"})
         return [
             floor,
-            Node("walls", children=tuple(walls)),
+            Node("walls", children=tuple(walls), about={"category": "wall"}),
             *([Node("openings", children=tuple(fittings))] if fittings else []),
         ]
 
 
 def buildings(scenes: Sequence[Scene]) -> list[Building]:
     return [Building(scene.room, [each.room for each in scenes]) for scene in scenes]
+
+
+def room_nodes(scenes: Sequence[Scene]) -> list[Node]:
+    """For each room of a flat, or for one room: its floor, walls, openings and pieces under one node."""
+    return [
+        Node(
+            scene.id,
+            np.append(each.origin, 0),
+            children=(*each.nodes(), *(piece_node(scene, p, each.origin) for p in scene.objects)),
+        )
+        for scene, each in zip(scenes, buildings(scenes), strict=True)
+    ]
 
 
 def _remaining(holes: Boxes, height: float) -> list[tuple[float, float]]:
@@ -130,4 +142,6 @@ def _fitting(name: str, box: Boxes, is_door: bool) -> Node:
     if not is_door:
         parts.append(Node(f"{name}/glass", mesh=cuboid((width - 2 * bar, 0.01, height - 2 * bar)), color=GLASS))
     position = np.append(bx.points_from_frame(box, np.array([0, THICKNESS / 2 + 0.001])), box[bx.Z])
-    return Node(name, position, float(box[YAW]), children=tuple(parts))
+    return Node(
+        name, position, float(box[YAW]), children=tuple(parts), about={"category": "door" if is_door else "window"}
+    )

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from scenekit.atomic import write_bytes
-from scenekit.export.building import buildings
-from scenekit.export.model import Node, piece_node, rgba
+from scenekit.export.building import room_nodes
+from scenekit.export.model import Node, credits_of, rgba
 from scenekit.geometry.meshes import Mesh
 from scenekit.scene import Scene
 
@@ -29,23 +29,26 @@ class _Document:
         self.binary = bytearray()
         self.geometries: dict[Mesh, dict[str, Any]] = {}
         self.meshes: dict[tuple[Mesh, str], int] = {}
-        self.materials: dict[str, int] = {}
+        self.materials: dict[str | bytes, int] = {}
 
     def append(self, kind: str, entry: dict[str, Any]) -> int:
         self.lists.setdefault(kind, []).append(entry)
         return len(self.lists[kind]) - 1
 
+    def view(self, content: bytes, **fields: int) -> int:
+        view = {"buffer": 0, "byteOffset": len(self.binary), "byteLength": len(content), **fields}
+        self.binary += content + bytes(-len(content) % 4)
+        return self.append("bufferViews", view)
+
     def accessor(self, values: np.ndarray) -> int:
         vectors = values.ndim == 2
         data = np.ascontiguousarray(values, "<f4" if vectors else "<u4")
         target = _ARRAY_BUFFER if vectors else _ELEMENT_ARRAY_BUFFER
-        view = {"buffer": 0, "byteOffset": len(self.binary), "byteLength": data.nbytes, "target": target}
-        self.binary += data.tobytes()
-        entry = {"bufferView": self.append("bufferViews", view), "count": len(data)}
+        entry = {"bufferView": self.view(data.tobytes(), target=target), "count": len(data)}
         if not vectors:
             return self.append("accessors", entry | {"componentType": _UNSIGNED_INT, "type": "SCALAR"})
         bounds = {"min": data.min(axis=0).tolist(), "max": data.max(axis=0).tolist()}
-        return self.append("accessors", entry | {"componentType": _FLOAT, "type": "VEC3"} | bounds)
+        return self.append("accessors", entry | {"componentType": _FLOAT, "type": f"VEC{data.shape[1]}"} | bounds)
 
     def geometry(self, mesh: Mesh) -> dict[str, Any]:
         if mesh not in self.geometries:
@@ -60,24 +63,29 @@ class _Document:
             _, first, indices = np.unique(codes, return_index=True, return_inverse=True)
             positions = mesh.vertices[mesh.faces.ravel()[first]]
             attributes = {"POSITION": self.accessor(_y_up(positions)), "NORMAL": self.accessor(_y_up(normals[first]))}
+            if mesh.uv is not None:
+                attributes["TEXCOORD_0"] = self.accessor((0, 1) + mesh.uv[mesh.faces.ravel()[first]] * (1, -1))
             self.geometries[mesh] = {"attributes": attributes, "indices": self.accessor(indices)}
         return self.geometries[mesh]
 
-    def material(self, color: str) -> int:
-        if color not in self.materials:
-            factor = rgba(color).round(5).tolist()
-            surface = {
+    def material(self, color: str, texture: bytes | None) -> int:
+        if (key := texture or color) not in self.materials:
+            factor = rgba("#ffffff" if texture else color).round(5).tolist()
+            surface: dict[str, Any] = {
                 "baseColorFactor": factor,
                 "metallicFactor": 0.0,
                 "roughnessFactor": 0.75 if factor[3] == 1 else 0.1,
             }
+            if texture:
+                image = self.append("images", {"bufferView": self.view(texture), "mimeType": "image/jpeg"})
+                surface["baseColorTexture"] = {"index": self.append("textures", {"source": image})}
             entry = {
                 "name": color,
                 "pbrMetallicRoughness": surface,
                 "alphaMode": "OPAQUE" if factor[3] == 1 else "BLEND",
             }
-            self.materials[color] = self.append("materials", entry)
-        return self.materials[color]
+            self.materials[key] = self.append("materials", entry)
+        return self.materials[key]
 
     def node(self, node: Node) -> int:
         entry: dict[str, Any] = {"name": node.name}
@@ -92,7 +100,7 @@ class _Document:
             entry["extras"] = node.about
         if node.mesh:
             if (key := (node.mesh, node.color)) not in self.meshes:
-                primitive = self.geometry(node.mesh) | {"material": self.material(node.color)}
+                primitive = self.geometry(node.mesh) | {"material": self.material(node.color, node.mesh.texture)}
                 self.meshes[key] = self.append("meshes", {"name": node.name, "primitives": [primitive]})
             entry["mesh"] = self.meshes[key]
         if node.children:
@@ -101,12 +109,11 @@ class _Document:
 
 
 def write_glb(scenes: Iterable[Scene], path: Path) -> None:
-    rooms, document, nodes = list(scenes), _Document(), []
-    for scene, building in zip(rooms, buildings(rooms), strict=True):
-        children = (*building.nodes(), *(piece_node(scene, piece, building.origin) for piece in scene.objects))
-        nodes.append(Node(scene.id, np.append(building.origin, 0), children=children))
+    rooms, document = list(scenes), _Document()
+    nodes, credits = room_nodes(rooms), "; ".join(credits_of(rooms))
     root = document.node(Node(rooms[0].flat, children=tuple(nodes)) if rooms[0].flat else nodes[0])
-    header = {"asset": {"version": "2.0", "generator": "scenekit"}, "scene": 0, "scenes": [{"nodes": [root]}]}
+    asset = {"version": "2.0", "generator": "scenekit"} | ({"copyright": credits} if credits else {})
+    header = {"asset": asset, "scene": 0, "scenes": [{"nodes": [root]}]}
     text = json.dumps(
         header | document.lists | {"buffers": [{"byteLength": len(document.binary)}]}, separators=(",", ":")
     )

@@ -112,8 +112,8 @@ def render_solids(
 
     coarse = face[::2, ::2]
     hit, sun = coarse >= 0, _direction(azimuth + 0.75, 1.0)
-    points, facing = _surface(corners[coarse[hit]], normals[coarse[hit]], eye, rays[::2, ::2][hit])
-    sunlit, open_sky = _visibility(tracer, points + 0.004 * facing, facing, sun)
+    points, facing = surface_at(corners[coarse[hit]], normals[coarse[hit]], eye, rays[::2, ::2][hit])
+    sunlit, open_sky = visibility(tracer, points + 0.004 * facing, facing, sun)
     weight = np.maximum(uniform_filter(hit.astype(np.float32), 4), 1e-3)
     light = np.full(hit.shape, 0.8, np.float32)
     blurred = []
@@ -148,7 +148,7 @@ def _camera(points: Vectors, azimuth: float, elevation: float, size: tuple[int, 
     return eye, ((middle[0] + x)[:, None] * right - back) + ((middle[1] - y)[:, None] * up)[:, None]
 
 
-def _surface(corners: np.ndarray, normals: np.ndarray, eye: np.ndarray, rays: Vectors) -> tuple[Vectors, Vectors]:
+def surface_at(corners: np.ndarray, normals: np.ndarray, eye: np.ndarray, rays: Vectors) -> tuple[Vectors, Vectors]:
     """Where each ray meets its triangle, and the shading normal there."""
     first, second, start = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0], eye - corners[:, 0]
     p, q = np.cross(rays, second), np.cross(start, first)
@@ -165,7 +165,7 @@ def _surface(corners: np.ndarray, normals: np.ndarray, eye: np.ndarray, rays: Ve
     )
 
 
-def _visibility(
+def visibility(
     tracer: rtcore_scene.EmbreeScene, points: Vectors, facing: Vectors, sun: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each point sees a broad sun, and how free it is of anything within half a metre."""

@@ -17,12 +17,16 @@ class Mesh:
 
     vertices: Float[np.ndarray, "vertices 3"]
     faces: Int[np.ndarray, "faces 3"]
+    uv: Float[np.ndarray, "vertices 2"] | None = None
+    """With `texture`: where each vertex is in it, from its lower left corner."""
+    texture: bytes | None = None
+    """A JPEG."""
 
     @cached_property
     def key(self) -> str:
         """A name that equal meshes share, to a hundredth of a millimetre."""
         content = np.rint(self.vertices * 1e5).astype("<i8").tobytes() + self.faces.astype("<i4").tobytes()
-        return hashlib.sha256(content).hexdigest()[:16]
+        return hashlib.sha256(content + (self.texture or b"")).hexdigest()[:16]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Mesh) and self.key == other.key
@@ -31,7 +35,11 @@ class Mesh:
         return hash(self.key)
 
     def moved(self, offset: ArrayLike) -> "Mesh":
-        return Mesh(self.vertices + np.asarray(offset), self.faces)
+        return self.at(self.vertices + np.asarray(offset))
+
+    def at(self, vertices: Float[np.ndarray, "vertices 3"]) -> "Mesh":
+        """The same faces and looks, on other vertices."""
+        return Mesh(vertices, self.faces, self.uv, self.texture)
 
     def corner_normals(self, crease: float = 0.7) -> Float[np.ndarray, "faces 3 3"]:
         """Normals for shading: at each corner, the mean of the faces there that turn less than `crease` radians."""

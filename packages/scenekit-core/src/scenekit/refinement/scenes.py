@@ -51,11 +51,10 @@ def applied(scene: Scene, mended: Mended, space: Space, traits: Mapping[str, Tra
     notes += [f"{UNMET}{names[subject]} {NAMES[rule]} {names[other]}" for subject, rule, other in unmet]
     if space.has_walls and any(piece.locked for piece in pieces):
         misplaced, colliding = faults(space, mended.boxes[mended.kept], trait_table(traits[p.category] for p in pieces))
-        notes += [
-            f"{piece.id} is locked, but overlaps a wall, a door's zone or another piece"
-            for piece, wrong in zip(pieces, misplaced | colliding.any(axis=1), strict=True)
-            if wrong and piece.locked
-        ]
+        wrong = [p.id for p, bad in zip(pieces, misplaced | colliding.any(axis=1), strict=True) if bad and p.locked]
+        if wrong:
+            verbs = "is locked, but overlaps" if len(wrong) == 1 else "are locked, but overlap"
+            notes.append(f"{', '.join(wrong)} {verbs} a wall, a door's zone or another piece")
     ids = {piece.id for piece in pieces}
     result = scene.changed(
         objects=tuple(pieces),
