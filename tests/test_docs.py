@@ -10,7 +10,7 @@ import pytest
 import scenekit
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TRAINED = {
     "anchor": "anchor.md",
     "hgn": "hgn.md",
@@ -21,22 +21,27 @@ TRAINED = {
 }
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/applications.md", "docs/graphs.md", "docs/furnishing.md"])
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if re.search(r"```(sh\nscenekit |python\nimport scenekit)", page.read_text())],
+    ids=lambda page: page.name,
+)
 def test_a_pages_examples_run(cli, write, page):
     """A YAML block names its file in its first line. Training is cut to two steps."""
-    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    ran = 0
+    blocks = re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL)
+    ran, names = 0, {}
     for language, text in blocks:
         if language == "yaml":
             write(text.split()[1], text)
         elif language == "python":
-            exec(text, {})
+            exec(text, names)
+            ran += 1
         for line in text.splitlines() if language == "sh" else ():
             if line.startswith("scenekit "):
                 result = cli(*shlex.split(re.sub(r"--minutes \d+", "--steps 2", line), comments=True)[1:])
                 assert result.exit_code == 0, f"{line}\n{result.output}"
                 ran += 1
-    assert ran >= 4
+    assert ran
 
 
 @pytest.mark.parametrize("kind", ["scene", "plan", "graph"])

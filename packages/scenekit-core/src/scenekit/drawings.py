@@ -17,6 +17,7 @@ from scenekit.room import MAX_CORNERS, Opening, normalised_name
 from scenekit.scene import MAX_ROOMS, Scene
 
 log = logging.getLogger(__name__)
+KINDS: tuple[Literal["door", "window"], ...] = ("door", "window")
 _REACH, _NARROWEST = 0.4, 0.3
 
 
@@ -49,7 +50,7 @@ def with_marks(rooms: Sequence[Scene], marks: Iterable[Mark]) -> list[Scene]:
     for mark in marks:
         radius = np.ptp(mark.points, axis=0).max() + _REACH
         close = np.flatnonzero(bx.point_distances(walls, mark.points[0]) < 1.5 * radius)
-        spans = sorted(filter(None, (_span(walls[k], mark.points, k) for k in close)))
+        spans = sorted(filter(None, (_span(walls[k], mark.points, k) for k in close.tolist())))
         if not spans:
             continue
         _, left, right, index = spans[0]

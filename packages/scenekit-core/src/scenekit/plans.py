@@ -19,7 +19,7 @@ _SIDES = {"south": (0, -1), "east": (1, 0), "north": (0, 1), "west": (-1, 0)}
 _SIDES |= dict(zip(("bottom", "right", "top", "left"), _SIDES.values(), strict=True)) | {
     k[0]: v for k, v in _SIDES.items()
 }
-_USUAL = {"door": (0.2, 0.9), "window": (None, 1.2)}
+WIDTHS = {"door": 0.9, "window": 1.2}
 
 
 def read_rectangle(source: str, units: str | None = None) -> Iterator[Scene]:
@@ -57,9 +57,9 @@ def with_openings(scene: Scene, doors: Sequence[str] = (), windows: Sequence[str
             )
         outward = -bx.fronts(walls) @ way
         wall = walls[np.where(outward > outward.max() - 0.2, walls[:, bx.WIDTH], 0).argmax()]
-        offset, width = (*parse_lengths(lengths, f"--{kind}"), *_USUAL[kind][len(lengths) :])
-        assert width is not None
-        offset = (wall[bx.WIDTH] - width) / 2 if offset is None else offset
+        given = parse_lengths(lengths, f"--{kind}")
+        width = given[1] if len(given) > 1 else WIDTHS[kind]
+        offset = given[0] if given else 0.2 if kind == "door" else (wall[bx.WIDTH] - width) / 2
         if not 0 <= offset <= wall[bx.WIDTH] - width + 1e-6:
             raise SceneKitError(
                 f"--{kind} {text}: it is {width:g} m wide, and does not fit there in a wall of {wall[bx.WIDTH]:.2f} m"

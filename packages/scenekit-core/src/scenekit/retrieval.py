@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -15,7 +15,7 @@ from scenekit.furniture.samples import builtin_shape
 from scenekit.geometry.meshes import Mesh
 from scenekit.pairing import stand_in
 from scenekit.part_trees import shape_scene
-from scenekit.scene import Scene, Shape
+from scenekit.scene import Piece, Scene, Shape
 
 _BUILT_IN = 12
 """Models for each category."""
@@ -38,9 +38,11 @@ def models_in(scenes: Iterable[Scene]) -> Iterator[Model]:
     for scene in scenes:
         for piece in scene.objects:
             if piece.shape:
-                yield Model(
-                    piece.id, piece.category, partial(np.array, piece.size), partial(tuple, (piece.shape, scene.meshes))
-                )  # type: ignore[arg-type]
+                yield _in_memory(piece, (piece.shape, scene.meshes))
+
+
+def _in_memory(piece: Piece, loaded: Loaded) -> Model:
+    return Model(piece.id, piece.category, lambda: np.array(piece.size), lambda: loaded)
 
 
 def as_scenes(source: str, models: Iterable[Model]) -> Iterator[Scene]:

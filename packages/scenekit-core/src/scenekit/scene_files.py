@@ -132,6 +132,9 @@ def json_schema(kind: str = "scene") -> dict[str, Any]:
 
     kinds: dict[str, Any] = {"scene": Scene, "plan": Scene | Room | Flat, "graph": Graph}
     schema = TypeAdapter(kinds[kind]).json_schema()
+    # Units are applied as a file is read, so no model has them.
+    for each in (schema, *(schema["$defs"].get(name, {}) for name in ("Scene", "Room", "Flat"))):
+        each.get("properties", {})["units"] = {"enum": list(METRES), "description": "Of all its lengths."}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": f"scenekit {kind}"}
 
 

@@ -79,7 +79,8 @@ def _kind(name: str) -> Literal["door", "window"] | None:
 def read_dxf(source: str, units: str | None = None, room: str | None = None) -> list[Scene]:
     import ezdxf
     import ezdxf.recover
-    import ezdxf.units
+    from ezdxf.enums import InsertUnits
+    from ezdxf.units import conversion_factor
 
     drawing, path = _Drawing(), Path(source)
     if path.stat().st_size > MOST_BYTES:
@@ -91,7 +92,7 @@ def read_dxf(source: str, units: str | None = None, room: str | None = None) -> 
         if not len(document.modelspace()):
             raise SceneKitError("holds no drawing, or is not a DXF file; a DWG must be saved as DXF first")
         drawing.add(document.modelspace())
-        stated = ezdxf.units.conversion_factor(document.units, ezdxf.units.M) if document.units else None
+        stated = conversion_factor(InsertUnits(document.units), InsertUnits.Meters) if document.units else None
     except SceneKitError as error:
         raise SceneKitError(f"{source}: {error}") from None
     except Exception:  # ezdxf raises many kinds of error for a broken file

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from scenekit.documents import read_document
-from scenekit.drawings import Mark, chosen_rooms, unique, with_marks
+from scenekit.drawings import KINDS, Mark, chosen_rooms, unique, with_marks
 from scenekit.errors import SceneKitError
 from scenekit.naming import room_type_named
 from scenekit.scene import Scene
@@ -16,29 +16,20 @@ from scenekit.units import METRES, unit_named
 
 
 def read_geojson(source: str, units: str | None = None, room: str | None = None) -> list[Scene]:
-    data, scale, plans, marks = (
-        read_document(Path(source)),
-        METRES[unit_named(units or "m", "--units")],
-        list[Any](),
-        [],
-    )
+    data, scale = read_document(Path(source)), METRES[unit_named(units or "m", "--units")]
+    plans, marks = list[Any](), list[Mark]()
     try:
         for feature in data.get("features") or [data]:
             about = {
                 key.lower(): value for key, value in (feature.get("properties") or {}).items() if value is not None
             }
             words = " ".join(str(about.get(key, "")) for key in ("kind", "type", "room_type", "name"))
-            kind = next((kind for kind in ("door", "window") if kind in words.lower().split()), None)
+            kind = next((kind for kind in KINDS if kind in words.lower().split()), None)
             geometry = feature.get("geometry", feature)
             for part in shapely.get_parts(shapely.geometry.shape(geometry)) if geometry else ():
                 if kind:
-                    marks.append(
-                        Mark(
-                            kind,
-                            scale * shapely.get_coordinates(part),
-                            *(about.get(k) and scale * float(about[k]) for k in ("bottom", "top")),
-                        )
-                    )  # type: ignore[arg-type]
+                    bottom, top = (about.get(key) and scale * float(about[key]) for key in ("bottom", "top"))
+                    marks.append(Mark(kind, scale * shapely.get_coordinates(part), bottom, top))
                 elif part.geom_type == "Polygon":
                     floor, *holes = (
                         (scale * shapely.get_coordinates(ring)).round(6).tolist() for ring in shapely.get_rings(part)

@@ -39,7 +39,12 @@ def read_front(
     rules = Subset.of(subset, Path(splits or source), splits is not None, split, without_lamps)
     read = partial(_house, future_beside(Path(source), models), rules)
     return read_all(
-        source, json_files(Path(source)), read, "house", parallel=True, keep=rules and rules.first_of_its_name()
+        source,
+        json_files(Path(source)),
+        read,
+        "house",
+        parallel=True,
+        keep=rules.first_of_its_name() if rules else None,
     )
 
 
@@ -57,7 +62,7 @@ def floor_from(triangles: np.ndarray) -> shapely.Geometry:
 
 
 def _house(models: Path, rules: Subset | None, path: Path, skipped: Counter[str]) -> list[Scene]:
-    house, solids = read_document(path, MOST_BYTES, check_depth=False), defaultdict(list)
+    house, solids = read_document(path, MOST_BYTES, check_depth=False), defaultdict[str, list[Any]](list)
     for mesh in house["mesh"]:
         if mesh["type"] in (*_OPENINGS, "Floor", "Ceiling", "WallInner"):
             try:

@@ -64,7 +64,9 @@ def read_atiss(source: str) -> Iterator[Scene]:
     if not isinstance(data, dict) or not isinstance(classes := data.get("class_labels"), list):
         raise SceneKitError(f"{stats}: is missing or has no class_labels, so the classes have no names")
     folders = [path] if alone else sorted(each for each in path.iterdir() if each.is_dir())
-    return read_all(source, folders, partial(_atiss_room, [ATISS_CLASSES.get(name, name) for name in classes]), "room")
+    return read_all(
+        source, folders, partial(_atiss_room, [ATISS_CLASSES.get(name, name) for name in map(str, classes)]), "room"
+    )
 
 
 def _atiss_room(classes: list[str], folder: Path, skipped: Counter[str]) -> Scene:
