@@ -8,11 +8,6 @@ from scenekit.contract import MethodContract
 GRAPH = {"width": 16, "hidden": 8}
 
 
-@pytest.fixture(scope="module", params=list(scenekit.plugins().methods.specs))
-def name(request):
-    return request.param
-
-
 class TestEveryMethod(MethodContract):
     settings = {  # noqa: RUF012
         "hgn": {"shapes": "none", "width": 16, "latent": 8},
@@ -24,3 +19,7 @@ class TestEveryMethod(MethodContract):
         "deep-priors": {"width": 4, "pixels": 32},
         "occnet": {"width": 8, "code": 8, "points": 32, "cells": 12},
     }
+
+    @pytest.fixture(scope="class", params=list(scenekit.plugins().methods.specs))
+    def name(self, request):
+        return request.param

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from scenekit import SceneKitError, core_plugin
+from scenekit import SceneKitError, core_plugin, hookimpl
 from scenekit.registry import Registry
 
 GOOD = """
@@ -74,3 +74,17 @@ def test_data_info_counts(cli, rooms, rooms_file):
     info = json.loads(cli("data", "info", rooms_file, "--json").stdout)
     assert (info["rooms"], info["objects"], info["metrics"]["valid"]) == (40, sum(len(s.objects) for s in rooms), 1)
     assert "double_bed" in cli("data", "info", rooms_file).stdout
+
+
+def test_a_plugin_for_other_hooks_is_told_so():
+    class Newer:
+        scenekit_hooks = 2
+
+    class Older:
+        @hookimpl
+        def register_methods(self, registry):
+            raise AssertionError
+
+    for plugin, cause in ((Newer(), "version 2 of the hooks"), (Older(), "register_methods")):
+        with pytest.raises(SceneKitError, match=f"{cause}.*this scenekit has version 1; upgrade"):
+            Registry().add("theirs", plugin)

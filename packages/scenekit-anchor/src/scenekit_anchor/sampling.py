@@ -42,7 +42,7 @@ def furnished(network: "Anchor", requests: Sequence[Request], guard: "Guard | No
         if guard is None or not len(again := np.flatnonzero(lost >= _WORTH_A_RETRY).tolist()):
             break
         ground = [guard.spaces[k] for k in again], [guard.kept[k] for k in again]
-        retry = Furnishing(network, [requests[k] for k in again], ground, [first.queues[k] for k in again])
+        retry = Furnishing(network, [requests[k] for k in again], ground, (first, again))
         for k, layout, less in zip(again, retry.run(), retry.lost, strict=True):
             if less < lost[k]:
                 layouts[k], lost[k] = layout, less
@@ -52,28 +52,36 @@ def furnished(network: "Anchor", requests: Sequence[Request], guard: "Guard | No
 class Furnishing:
     """Tables here have a row for each room and a column for each slot. A piece left out leaves its slot empty."""
 
+    fixtures: Tensor
+    floor: Tensor
+
     def __init__(
         self,
         network: "Anchor",
         requests: Sequence[Request],
         ground: Ground | None,
-        queues: Sequence[list[Item]] | None = None,
+        earlier: "tuple[Furnishing, list[int]] | None" = None,
     ) -> None:
-        """Without `queues`, the network first chooses what goes in each room."""
+        """`earlier` is a first try, and these rooms' rows in it. Without it, the network chooses their furniture."""
         self.network, self.requests, vocabulary = network, requests, network.vocabulary
         self.rngs, self.traits = [request.rng for request in requests], network.traits
         examples = [RoomExample.of(request.room, request.given, vocabulary) for request in requests]
         rooms = Rooms.of(examples, network.device)
-        fixtures, self.floor = network.walls(rooms.floors)
-        self.queues = queues or self._chosen()
-        self.spreads = np.array([request.rng.random() if queues else request.spread for request in requests])
+        if earlier:
+            first, rows = earlier
+            self.fixtures, self.floor = first.fixtures[rows, : rooms.floors.kinds.shape[1]], first.floor[rows]
+            self.queues: list[list[Item]] = [first.queues[row] for row in rows]
+        else:
+            self.fixtures, self.floor = network.walls(rooms.floors)
+            self.queues = self._chosen()
+        self.spreads = np.array([request.rng.random() if earlier else request.spread for request in requests])
         self.frames, self.lengths = rooms.frames, np.array(list(map(len, self.queues)))
         self.kept, slots = np.array([len(request.given) for request in requests]), max(self.lengths.max(), 1)
         shape = (len(requests), slots)
         self.category, self.asked_for = np.zeros(shape, dtype=int), np.zeros(shape, dtype=bool)
         self.sizes, self.boxes, self.stands = np.zeros((*shape, 3)), np.zeros((*shape, 7)), np.zeros(shape, dtype=bool)
         self.labels, self.left = np.zeros((*shape, 4), dtype=int), np.zeros((len(requests), len(self.traits)))
-        self.stage = Stage(network.placer, rooms.floors, fixtures, slots)
+        self.stage = Stage(network.placer, rooms.floors, self.fixtures, slots)
         for room, (queue, example) in enumerate(zip(self.queues, examples, strict=True)):
             if queue:
                 own = room, slice(len(queue))

@@ -40,6 +40,8 @@ class WalkGrid:
         doors = max(len(space.doors) for space in spaces)
         self.targets = np.zeros((len(spaces), doors + 2 * most + 2, _SPOTS), dtype=int)
         self.wanted, self.counts = np.zeros(self.targets.shape[:2], dtype=bool), np.full(len(spaces), doors)
+        self.held = np.zeros_like(self.wanted)
+        """Targets that only keep a way open until a table's seats come."""
         for room, (space, frame) in enumerate(zip(spaces, frames, strict=True)):
             if len(zones := bx.in_frame(frame, space.doors)):
                 spots = bx.points_from_frame(
@@ -103,7 +105,11 @@ class WalkGrid:
         slots = self.counts[rooms, None] + np.arange(2)
         self.targets[rooms[:, None], slots] = cells[:, None] * sides.repeat(len(_ALONG), axis=2)
         wanted = self.wanted[rooms, : slots.max() + 1]
-        wanted[np.arange(len(rooms))[:, None], slots] = sides.any(axis=2)
+        wanted &= ~(self.held[rooms, : wanted.shape[1]] & traits["tucks_under"][:, None])
+        wanted[np.arange(len(rooms))[:, None], slots], self.held[rooms[:, None], slots] = (
+            sides.any(axis=2),
+            seated[:, None],
+        )
         reached = self._reached(free, self.targets[rooms, : wanted.shape[1]])
         admitted[own] = good = (reached >= wanted).all(axis=1) | force
         self.free[rooms[good]], self.wanted[rooms[good], : wanted.shape[1]] = free[good], (wanted & reached)[good]

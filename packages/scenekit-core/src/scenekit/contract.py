@@ -1,4 +1,4 @@
-"""What every method must do. Subclass `MethodContract` in a pytest module, and give it a fixture `name`."""
+"""What every method must do. Subclass `MethodContract` in a pytest module, and set `method_name`."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -30,8 +30,13 @@ def _shifted(scene: Scene, shift: tuple[float, float]) -> Scene:
 
 
 class MethodContract:
+    method_name: ClassVar[str]
     settings: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
     """By method: settings that make every preset tiny."""
+
+    @pytest.fixture(scope="class")
+    def name(self) -> str:
+        return self.method_name
 
     @pytest.fixture(scope="class")
     def scenes(self) -> list[Scene]:

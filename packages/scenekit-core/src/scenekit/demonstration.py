@@ -28,17 +28,19 @@ class Demo:
     files: list[Path]
 
 
-def demo(out: str | Path = "demo", seed: int = 0) -> Demo:
-    """Write `room.glb`, `room.png`, `room.svg` and `room.json` in the folder `out`.
-
-    The default method furnishes the room. With no method installed it is a built-in room, and its notes say so.
-    """
-    if plugins().default_method():
+def demo_room(seed: int = 0) -> Scene:
+    """A room by the default method, with shapes. With no method for a bare floor it is a built-in one, with a note."""
+    if (name := plugins().default_method()) and (spec := plugins().methods[name]).weights and not spec.needs_graph:
         (scene,) = generate(floor=Room.model_validate(_PLAN), seed=seed, best_of=8)
     else:
         hint = f"this is a built-in room; to furnish your own, run {install_command()}"
         scene = builtin_room(seed, 0, "living_dining_room").changed(notes=(hint,))
-    scene = with_shapes(scene, seed=seed)
+    return with_shapes(scene, seed=seed)
+
+
+def demo(out: str | Path = "demo", seed: int = 0) -> Demo:
+    """Write `demo_room` as `room.glb`, `room.png`, `room.svg` and `room.json` in the folder `out`."""
+    scene = demo_room(seed)
     return Demo(
         scene, [file for kind in ("glb", "png", "svg", "json") for file in save(scene, Path(out, f"room.{kind}"))]
     )

@@ -132,4 +132,5 @@ def _measure(figures: Sequence[Figure], least: int, seed: int) -> Measure:
     # Redrawing biases a distance between sets upward, so the spread is taken about the redraws' own middle.
     low, middle, high = np.percentile(redrawn, [2.5, 50, 97.5]).tolist()
     shift = value - middle if len(figures[0].sizes) > 1 else 0
-    return Measure(value, min(low + shift, value), max(high + shift, value), samples)
+    least_possible = 0 if min(value, redrawn.min()) >= 0 else -np.inf
+    return Measure(value, min(max(low + shift, least_possible), value), max(high + shift, value), samples)

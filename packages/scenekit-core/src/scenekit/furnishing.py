@@ -60,7 +60,8 @@ class Furnisher:
         vocabulary, whole = self.method.vocabulary, jobs
         jobs = [replace(job, graph=without_floor(job.graph, vocabulary)) if job.graph else job for job in jobs]
         traits, spaces = traits_of(job.plan for job in jobs) | vocabulary.traits, cache(Space.of)
-        judge, best = Judge(vocabulary, traits, self.refine, self.completing), dict[int, Draw]()
+        judge = Judge(vocabulary, traits, self.refine, self.completing, self.best_of > 1 or not self._checks_itself)
+        best = dict[int, Draw]()
         pending, attempt = list(range(len(jobs))), 0
         while pending:
             requests, guard = [self._request(jobs[k], attempt) for k in pending], None
@@ -87,6 +88,10 @@ class Furnisher:
         for k, job in enumerate(whole):
             yield self._finished(job, best[k], traits)
 
+    @property
+    def _checks_itself(self) -> bool:
+        return getattr(self.method.network, "checks_its_draws", False)
+
     def _shows_kept(self, job: Job) -> bool:
         return self.completing or bool(job.graph) or "kept" in plugins().methods[self.method.run.method].takes
 
@@ -108,8 +113,7 @@ class Furnisher:
         if draw.mended and draw.space:
             scene = applied(scene, draw.mended, draw.space, traits)
             # A piece that the user never saw or asked for is no loss to report, where the method has others to offer.
-            quiet = getattr(self.method.network, "checks_its_draws", False)
-            notes = (note for note in scene.notes if not (quiet and note.startswith(DROPPED)))
+            notes = (note for note in scene.notes if not (self._checks_itself and note.startswith(DROPPED)))
             scene = scene.changed(notes=(*notes, *dict.fromkeys(draw.lacks)))
         if job.graph:
             if not scene.room.walls:
@@ -120,7 +124,7 @@ class Furnisher:
     def _draws_for(self, best: Draw) -> int:
         if not self.refine or not best.plan.room.walls:
             return self.best_of
-        sound = best.sound or getattr(self.method.network, "checks_its_draws", False)
+        sound = best.sound or self._checks_itself
         draws = DRAWS_FOR_ESSENTIALS if best.lacks or best.fails else 1 if sound else DRAWS
         # Among very many pieces some always stand badly, and another draw is slow and no better.
         return max(self.best_of, min(draws, max(_MOST_DRAWN // max(len(best.layout.boxes), 1), 1)))

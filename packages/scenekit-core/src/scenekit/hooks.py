@@ -9,6 +9,9 @@ import pluggy
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+VERSION = 1
+"""Of these hooks, and of what their targets are given. A plugin states its own as `scenekit_hooks`."""
+
 hookimpl = pluggy.HookimplMarker("scenekit")
 _hookspec = pluggy.HookspecMarker("scenekit")
 

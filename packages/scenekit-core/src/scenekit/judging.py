@@ -42,6 +42,8 @@ class Judge:
     traits: Mapping[str, Traits]
     refine: bool
     completing: bool
+    minds_habits: bool
+    """Whether a TV that no sofa faces, and the like, could change which draw is kept."""
 
     def __call__(self, job: Job, space: Space, layout: Layout) -> Draw:
         """The score is the importance of the new pieces that stand well, less that of those lost or ill placed."""
@@ -60,7 +62,8 @@ class Judge:
             mended = replace(mended, kept=mended.kept & ~left_out, stuck=mended.stuck & ~left_out)
             kept, doors, stuck = mended.kept, int(mended.blocked_doors.sum()), int(mended.stuck.sum())
             good = kept & ~mended.blocked & (np.linalg.norm((mended.boxes - boxes)[:, :2], axis=1) < 1.0)
-            good[kept] &= ~out_of_place(mended.boxes[kept], traits[kept], seats=not wishes)
+            if self.minds_habits:
+                good[kept] &= ~out_of_place(mended.boxes[kept], traits[kept], seats=not wishes)
         else:
             misplaced, colliding = faults(space, boxes, traits)
             kept, doors, stuck, good = np.ones(len(boxes), dtype=bool), 0, 0, ~misplaced & ~colliding.any(axis=1)

@@ -11,7 +11,17 @@ import pluggy
 
 from scenekit import core_plugin
 from scenekit.errors import SceneKitError, quoted, suggestion
-from scenekit.hooks import CommandSpec, DatasetSpec, ExporterSpec, Hooks, MethodSpec, MetricSpec, ShapeSpec, Spec
+from scenekit.hooks import (
+    VERSION,
+    CommandSpec,
+    DatasetSpec,
+    ExporterSpec,
+    Hooks,
+    MethodSpec,
+    MetricSpec,
+    ShapeSpec,
+    Spec,
+)
 
 EXTRAS = {
     "anchor": "anchor",
@@ -22,7 +32,9 @@ EXTRAS = {
 }
 """The extra of the root project that brings each of our plugins' names. Only install hints read this."""
 
+_COMMANDS = {"view": "studio"}
 _FORMATS = (".dxf", ".geojson", ".sh3d", ".sh3f", ".obj", ".usda", ".xml")
+_UPGRADE = f"and this scenekit has version {VERSION}; upgrade whichever of the two is older"
 
 S = TypeVar("S", bound=Spec)
 
@@ -91,10 +103,15 @@ class Registry:
 
     def add(self, name: str, plugin: object) -> None:
         """Register a module or an object with hook implementations."""
+        if (version := getattr(plugin, "scenekit_hooks", VERSION)) != VERSION:
+            raise SceneKitError(f"it was written for version {version} of the hooks, {_UPGRADE}")
         manager = pluggy.PluginManager("scenekit")
         manager.add_hookspecs(Hooks)
-        manager.register(plugin, name)
-        manager.check_pending()
+        try:
+            manager.register(plugin, name)
+            manager.check_pending()
+        except pluggy.PluginValidationError as error:
+            raise SceneKitError(f"{str(error).splitlines()[0]}: it was written for other hooks, {_UPGRADE}") from None
         offers: list[tuple[Shelf[Any], Spec]] = []
         for hook, shelf in self.shelves.items():
             specs: list[Spec] = []
@@ -140,6 +157,13 @@ def plugins() -> Registry:
     return registry
 
 
+def require_command(name: str) -> None:
+    """Say so if a command that is not installed is one of our plugins'."""
+    if name in _COMMANDS and name not in plugins().commands.specs:
+        extra, hint = _COMMANDS[name], plugins().commands.broken_hint
+        raise SceneKitError(f"{name} needs the plugin {extra!r}{hint}; run {install_command(extra)}")
+
+
 def require_plugin_for(file: str) -> None:
     """For a file that nothing installed reads or writes: say so if one of our plugins would."""
     if file.lower().endswith(_FORMATS) and "formats" not in plugins().working:
@@ -149,4 +173,7 @@ def require_plugin_for(file: str) -> None:
 
 
 def _reason(error: BaseException) -> str:
-    return f"{type(error).__name__}: {' '.join(str(error).split())}"
+    text = " ".join(str(error).split())
+    if isinstance(error, ImportError) and (error.name or "").partition(".")[0] == "scenekit":
+        text = f"{text.partition(' (')[0]}: it was written for other hooks, {_UPGRADE}"
+    return text if isinstance(error, SceneKitError) else f"{type(error).__name__}: {text}"

@@ -99,7 +99,7 @@ class Room(Model):
 
     @property
     def polygon(self) -> shapely.Polygon:
-        return shapely.Polygon(self.floor)
+        return shapely.polygons(self.floor)
 
     @field_validator("openings", "keep_out", mode="before")
     @classmethod

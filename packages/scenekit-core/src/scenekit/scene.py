@@ -5,16 +5,24 @@ Metres and radians, right-handed, z up. At yaw 0 a piece faces -y.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from jaxtyping import Float
 from pydantic import Field, PrivateAttr, field_validator, model_validator
 
+import scenekit
 from scenekit.errors import quoted, suggestion
 from scenekit.geometry.meshes import Mesh
 from scenekit.room import MAX_SPAN, Coordinate, Label, Room
 from scenekit.validation import Model
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import trimesh
+
+    from scenekit.conversion import Arrays
 
 FORMAT = 1
 MAX_PIECES = 1000
@@ -233,6 +241,29 @@ class Scene(Document):
         """Centre, size and yaw of each piece."""
         return boxes_of(self.objects)
 
+    def save(self, path: "str | Path") -> "Path":
+        """Write it in the format that the extension names, such as `.glb`, `.png` or `.json`."""
+        return scenekit.save(self, path)[0]
+
+    def to_trimesh(self) -> "trimesh.Scene":
+        """The room with its shapes, z up."""
+        return scenekit.to_trimesh(self)
+
+    def to_arrays(self, categories: Sequence[str] | None = None) -> "Arrays":
+        """A batch of one room."""
+        return scenekit.to_arrays(self, categories)
+
+    def _repr_html_(self) -> str:
+        from scenekit.export.pages import inline_html
+
+        return inline_html(self)
+
+    def __repr__(self) -> str:
+        pieces = ", ".join(piece.id for piece in self.objects) or "empty"
+        return f"<Scene {self.id!r}: {self.room.type or 'room'} of {self.room.polygon.area:.1f} m²; {pieces}>"
+
+    __str__ = __repr__
+
     def changed(self, **fields: Any) -> Self:
         """A copy with other values, which are trusted to be valid."""
         return self.model_copy(update=fields)
@@ -278,9 +309,15 @@ def boxes_of(pieces: Iterable[Piece]) -> Float[np.ndarray, "pieces 7"]:
 
 def placement(box: Float[np.ndarray, " 7"]) -> dict[str, Any]:
     """A box as a piece's `center`, `size` and `yaw`, to a tenth of a millimetre."""
-    x, y, z, *size = (np.round(box[:6], 4) + 0.0).tolist()
-    yaw = round(float(np.pi - (np.pi - box[6]) % (2 * np.pi)), 5) + 0.0
-    return {"center": (x, y, z), "size": tuple(max(extent, 1e-4) for extent in size), "yaw": yaw}
+    return _placements(box[None])[0]
+
+
+def _placements(boxes: Float[np.ndarray, "pieces 7"]) -> list[dict[str, Any]]:
+    rows, yaws = (boxes[:, :6].round(4) + 0.0).tolist(), (np.pi - (np.pi - boxes[:, 6]) % (2 * np.pi)).tolist()
+    return [
+        {"center": (x, y, z), "size": (max(w, 1e-4), max(d, 1e-4), max(h, 1e-4)), "yaw": round(yaw, 5) + 0.0}
+        for (x, y, z, w, d, h), yaw in zip(rows, yaws, strict=True)
+    ]
 
 
 def pieces_from(
@@ -292,9 +329,11 @@ def pieces_from(
     """Pieces that have no id are numbered within their category, as `nightstand-2`, avoiding the ids in `taken`."""
     used, pieces = {*taken, *(ids or ())}, []
     counts: Counter[str] = Counter()
-    for category, box, name in zip(categories, boxes, ids or [None] * len(categories), strict=True):
+    for category, place, name in zip(
+        categories, _placements(np.reshape(boxes, (-1, 7))), ids or [None] * len(categories), strict=True
+    ):
         while name is None:
             counts[category] += 1
             name = None if f"{category}-{counts[category]}" in used else f"{category}-{counts[category]}"
-        pieces.append(Piece(id=name, category=category, **placement(box)))
+        pieces.append(Piece(id=name, category=category, **place))
     return tuple(pieces)

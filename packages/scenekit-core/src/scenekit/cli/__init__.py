@@ -3,7 +3,7 @@
 import click
 
 from scenekit.errors import SceneKitError, suggestion
-from scenekit.registry import plugins
+from scenekit.registry import plugins, require_command
 
 __all__ = ["main"]
 
@@ -13,6 +13,7 @@ class _Commands(click.Group):
         return list(plugins().commands.specs)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
+        require_command(cmd_name)
         if cmd_name not in plugins().commands.specs:
             ctx.fail(f"no such command {cmd_name!r}; {suggestion(cmd_name, self.list_commands(ctx))}")
         return plugins().commands.load(cmd_name)

@@ -104,6 +104,10 @@ def _numbers_by_name(_: click.Context, option: click.Parameter, assignments: tup
     "--resize", metavar="ID[/PART]=W,D,H", multiple=True, callback=_numbers_by_name, help="A new size, in metres."
 )
 @click.option("--reshape", metavar="ID[=OTHER]", multiple=True, help="Give it a new shape, or another piece's.")
+@click.option("--remove", metavar="ID", multiple=True, help="Take it out, with what stands on it.")
+@click.option("--lock", metavar="ID", multiple=True, help="From now on it is never moved.")
+@click.option("--unlock", metavar="ID", multiple=True)
+@click.option("--alone", is_flag=True, help="Related pieces do not follow. This needs no method.")
 @click.option("--graph", metavar="GRAPH", help="The room's graph as it should be now.")
 @click.option("--random", "kind", type=click.Choice(["change", "addition"]), help="Edit each scene's graph at random.")
 @click.option("-n", type=click.IntRange(1), default=1, help="With --random: answers to each edit.")
@@ -112,7 +116,9 @@ def _numbers_by_name(_: click.Context, option: click.Parameter, assignments: tup
 @_shared
 def edit(scene: str, out: str, graph: str | None, kind: str | None, n: int, refine: bool, **options: Any) -> None:
     """Change pieces or parts of SCENE, so that related pieces follow; or change its graph. The others stay."""
-    out, by_hand = _writable(out), {name: options.pop(name) for name in ("move", "turn", "resize", "reshape")}
+    out, by_hand = _writable(out), {name: options.pop(name) for name in ("move", "turn", "resize", "reshape", "remove")}
+    by_hand["lock"] = dict.fromkeys(options.pop("unlock"), False) | dict.fromkeys(options.pop("lock"), True)
+    follow = not options.pop("alone")
     if bool(graph) + bool(kind) + any(by_hand.values()) > 1:
         raise click.UsageError("give --graph, --random, or changes to pieces, but only one of these")
     if kind:
@@ -125,4 +131,4 @@ def edit(scene: str, out: str, graph: str | None, kind: str | None, n: int, refi
     by_hand["reshape"] = {
         name: other or None for name, _, other in (each.partition("=") for each in by_hand["reshape"])
     }
-    write([scenekit.edit(scene, **by_hand, **options)], out)
+    write([scenekit.edit(scene, follow=follow, **by_hand, **options)], out)

@@ -75,7 +75,8 @@ def compare(
     if seeds < 1 or (rooms is not None and rooms < 1):
         raise SceneKitError("--seeds and --rooms must be at least 1")
     budget = validated(Budget, {"minutes": 10 if minutes is None and steps is None else minutes, "steps": steps}, "")
-    names = [spec.name for spec in plugins().methods if can_do(spec.name, task)] if methods is None else methods
+    able = [spec.name for spec in plugins().methods if can_do(spec.name, task) and (spec.weights or data is not None)]
+    names = able if methods is None else methods
     entries, specs = list(dict.fromkeys(map(Entry.of, names))), chosen_metrics(metrics, weights)
     if not entries:
         raise SceneKitError("there is no method to compare; name some with --methods")

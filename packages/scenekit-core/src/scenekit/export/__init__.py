@@ -6,13 +6,14 @@ from itertools import chain, islice
 from pathlib import Path
 
 from scenekit.errors import SceneKitError
+from scenekit.export.previews import piece_preview, room_preview
 from scenekit.flats import flats
 from scenekit.hooks import ExporterSpec
 from scenekit.registry import plugins, require_plugin_for
 from scenekit.scene import Scene
 from scenekit.shapes import with_shapes
 
-__all__ = ["exporter_for", "save"]
+__all__ = ["exporter_for", "piece_preview", "room_preview", "save"]
 
 
 def exporter_for(path: str | Path) -> ExporterSpec:

@@ -2,7 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from scenekit.geometry.meshes import Mesh
 from scenekit.scene import Scene
 
 _FLOAT, _UNSIGNED_INT, _ARRAY_BUFFER, _ELEMENT_ARRAY_BUFFER = 5126, 5125, 34962, 34963
+_PLACES = np.array([1 << 20, 1 << 10, 1])
 
 
 def _y_up(vectors: np.ndarray) -> np.ndarray:
@@ -54,12 +55,7 @@ class _Document:
         if mesh not in self.geometries:
             # A vertex is stored once for each normal that it has, so that creases stay sharp.
             normals = mesh.corner_normals().reshape(-1, 3)
-            codes = np.column_stack([mesh.faces.ravel(), np.rint(normals * 500).astype(np.int64) + 512]) @ (
-                1 << 30,
-                1 << 20,
-                1 << 10,
-                1,
-            )
+            codes = (mesh.faces.ravel().astype(np.int64) << 30) + (np.rint(normals * 500) + 512).astype(int) @ _PLACES
             _, first, indices = np.unique(codes, return_index=True, return_inverse=True)
             positions = mesh.vertices[mesh.faces.ravel()[first]]
             attributes = {"POSITION": self.accessor(_y_up(positions)), "NORMAL": self.accessor(_y_up(normals[first]))}
@@ -109,14 +105,21 @@ class _Document:
 
 
 def write_glb(scenes: Iterable[Scene], path: Path) -> None:
-    rooms, document = list(scenes), _Document()
-    nodes, credits = room_nodes(rooms), "; ".join(credits_of(rooms))
-    root = document.node(Node(rooms[0].flat, children=tuple(nodes)) if rooms[0].flat else nodes[0])
-    asset = {"version": "2.0", "generator": "scenekit"} | ({"copyright": credits} if credits else {})
+    write_bytes(path, glb_of(list(scenes)))
+
+
+def glb_of(rooms: Sequence[Scene]) -> bytes:
+    nodes = room_nodes(rooms)
+    return packed(Node(rooms[0].flat, children=tuple(nodes)) if rooms[0].flat else nodes[0], credits_of(rooms))
+
+
+def packed(node: Node, credits: Sequence[str] = ()) -> bytes:
+    root = (document := _Document()).node(node)
+    asset = {"version": "2.0", "generator": "scenekit"} | ({"copyright": "; ".join(credits)} if credits else {})
     header = {"asset": asset, "scene": 0, "scenes": [{"nodes": [root]}]}
     text = json.dumps(
         header | document.lists | {"buffers": [{"byteLength": len(document.binary)}]}, separators=(",", ":")
     )
     chunks = (b"JSON", text.encode() + b" " * (-len(text) % 4)), (b"BIN\0", document.binary)
     body = b"".join(struct.pack("<I", len(content)) + kind + content for kind, content in chunks)
-    write_bytes(path, b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body)
+    return b"glTF" + struct.pack("<II", 2, 12 + len(body)) + body

@@ -3,7 +3,7 @@
 import base64
 import io
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
@@ -15,6 +15,7 @@ from scenekit.errors import SceneKitError
 from scenekit.export.plan import plan_svg
 from scenekit.flats import flats
 from scenekit.scene import Scene
+from scenekit.shapes import with_shapes
 
 MOST_OPTIONS = 100
 _BASE = "body{font:14px system-ui,sans-serif;margin:2em;color:#222}"
@@ -51,20 +52,33 @@ def page_bytes(page: Element) -> bytes:
     return ("<!DOCTYPE html>\n" + tostring(page, encoding="unicode", method="html")).encode(errors="replace")
 
 
-def write_html(scenes: Iterable[Scene], path: Path) -> None:
-    """Each room or flat as a picture, a plan and a list."""
+def _add_views(parent: Element, rooms: Sequence[Scene]) -> None:
     from scenekit.export.picture import render
 
+    name = rooms[0].flat or rooms[0].id
+    add_image(parent, render(rooms, (560, 420)), f"{name} in 3D")
+    add_image(parent, plan_svg(rooms), f"the plan of {name}")
+
+
+def inline_html(scene: Scene) -> str:
+    """A picture and a plan side by side, for a notebook."""
+    _add_views(holder := Element("div"), [with_shapes(scene)])
+    for image in holder:
+        image.set("style", "display:inline;height:315px;max-width:50%;object-fit:contain;background:white")
+    return tostring(holder, encoding="unicode", method="html")
+
+
+def write_html(scenes: Iterable[Scene], path: Path) -> None:
+    """Each room or flat as a picture, a plan and a list."""
     options = list(islice(flats(scenes), MOST_OPTIONS + 1))
     if len(options) > MOST_OPTIONS:
         raise SceneKitError(f"{path}: one page holds at most {MOST_OPTIONS} rooms; write many as .jsonl")
     page, body = new_page(path.stem, _OPTIONS)
     main = add(body, "main")
     for rooms in options:
-        section, name = add(main, "section"), rooms[0].flat or rooms[0].id
-        add(section, "h2", name)
-        add_image(section, render(rooms, (560, 420)), f"{name} in 3D")
-        add_image(section, plan_svg(rooms), f"the plan of {name}")
+        section = add(main, "section")
+        add(section, "h2", rooms[0].flat or rooms[0].id)
+        _add_views(section, rooms)
         for scene in rooms:
             counts = Counter(piece.category.replace("_", " ") for piece in scene.objects)
             pieces = ", ".join(f"{count} \u00d7 {kind}" if count > 1 else kind for kind, count in counts.items())

@@ -25,12 +25,19 @@ def wrapped(angle: Values, period: float = 2 * np.pi) -> Values:
 def turned(points: Points, angle: Values | float) -> Points:
     """Turn counter-clockwise about the origin."""
     cos, sin, x, y = np.cos(angle), np.sin(angle), points[..., 0], points[..., 1]
-    return np.stack([cos * x - sin * y, sin * x + cos * y], axis=-1)
+    return _paired(cos * x - sin * y, sin * x + cos * y)
+
+
+def _paired(x: Values, y: Values) -> Points:
+    """`np.stack`, at a third of its cost for the small arrays of one room."""
+    points = np.empty((*x.shape, 2), x.dtype)
+    points[..., 0], points[..., 1] = x, y
+    return points
 
 
 def fronts(boxes: Boxes) -> Points:
     """The unit vector that each box faces along."""
-    return np.stack([np.sin(boxes[..., YAW]), -np.cos(boxes[..., YAW])], axis=-1)
+    return _paired(np.sin(boxes[..., YAW]), -np.cos(boxes[..., YAW]))
 
 
 def backs(boxes: Boxes) -> Points:
@@ -110,7 +117,7 @@ def separations(a: Boxes, b: Boxes) -> tuple[Float[np.ndarray, "*pairs 4"], Floa
     yaw_a, yaw_b = np.broadcast_arrays(a[..., YAW], b[..., YAW])
     angles = np.stack([yaw_a, yaw_a + np.pi / 2, yaw_b, yaw_b + np.pi / 2], axis=-1)
     angles += np.pi * (np.stack(offsets, axis=-1) < 0)
-    return np.stack(gaps, axis=-1), np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+    return np.stack(gaps, axis=-1), _paired(np.cos(angles), np.sin(angles))
 
 
 def penetrations(a: Boxes, b: Boxes) -> Values:

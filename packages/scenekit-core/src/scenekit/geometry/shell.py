@@ -7,7 +7,7 @@ from jaxtyping import Float, Int
 
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import WIDTH, YAW
-from scenekit.geometry.walls import opening_boxes, outline, ray_hits, room_frame, wall_boxes
+from scenekit.geometry.walls import from_row, opening_boxes, outline, ray_hits, room_frame, wall_boxes
 from scenekit.room import Room
 
 WALL, DOOR, WINDOW = range(3)
@@ -45,8 +45,8 @@ class Shell:
         depths, _ = ray_hits(
             boxes[: len(walls)], bx.points_from_frame(boxes[:, None], starts), bx.fronts(boxes)[:, None]
         )
-        turn = bx.wrapped(np.roll(walls[:, YAW], -1) - walls[:, YAW])
-        turns = np.concatenate([np.column_stack([turn, np.roll(turn, 1)]), np.zeros((len(holes), 2))])
+        turn = bx.wrapped(from_row(walls[:, YAW], 1) - walls[:, YAW])
+        turns = np.concatenate([np.column_stack([turn, from_row(turn, -1)]), np.zeros((len(holes), 2))])
         depths = np.where(np.isfinite(depths), depths, 0)
         local = bx.points_in_frame(frame, corners)
         return cls(frame, local, boxes, np.array(kinds), depths, turns, room.polygon.area, room.height)

@@ -13,21 +13,27 @@ from scenekit.geometry.boxes import DEPTH, WIDTH, YAW, Boxes, Points, Values
 from scenekit.room import Room
 
 
+def from_row(ring: np.ndarray, first: int | np.integer) -> np.ndarray:
+    """The rows of a ring, starting from another. `np.roll` takes ten times as long on so few."""
+    return np.concatenate([ring[first:], ring[:first]])
+
+
 def outline(floor: ArrayLike, tolerance: float = 0.002, most: int | None = None) -> Points:
     """A floor's true corners, counter-clockwise, starting with the longest wall.
 
     Points within `tolerance` of a straight wall are left out; the tolerance grows until `most` corners remain.
     """
     points = np.asarray(floor, dtype=float)
-    if not shapely.LinearRing(points).is_ccw:
+    (x, y), (next_x, next_y) = (points - points[0]).T, from_row(points - points[0], 1).T
+    if x @ next_y < y @ next_x:
         points = points[::-1]
     # Simplifying never drops the first point, so start on one that must be a corner.
-    points = np.roll(points, -np.argmax(np.round(((points - points.mean(axis=0)) ** 2).sum(axis=1), 6)), axis=0)
-    ring = shapely.LinearRing(points)
+    points = from_row(points, ((points - points.mean(axis=0)) ** 2).sum(axis=1).round(6).argmax())
+    ring = shapely.linearrings(points)
     while len(points := shapely.get_coordinates(ring.simplify(tolerance))[:-1]) > (most or len(points)):
         tolerance *= 2
-    lengths = np.linalg.norm(np.roll(points, -1, axis=0) - points, axis=1)
-    return np.roll(points, -np.argmax(lengths > lengths.max() - 1e-3), axis=0)
+    lengths = np.hypot(*(from_row(points, 1) - points).T)
+    return from_row(points, (lengths > lengths.max() - 1e-3).argmax())
 
 
 def segments(starts: Points, ends: Points, bottom: ArrayLike, top: ArrayLike) -> Boxes:
@@ -42,7 +48,7 @@ def segments(starts: Points, ends: Points, bottom: ArrayLike, top: ArrayLike) ->
 
 def wall_boxes(corners: Points, height: float) -> Boxes:
     """The walls of a counter-clockwise outline."""
-    return segments(corners, np.roll(corners, -1, axis=0), 0.0, height)
+    return segments(corners, from_row(corners, 1), 0.0, height)
 
 
 def opening_boxes(room: Room, walls: Boxes) -> Boxes:

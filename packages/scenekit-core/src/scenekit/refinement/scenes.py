@@ -46,9 +46,9 @@ def applied(scene: Scene, mended: Mended, space: Space, traits: Mapping[str, Tra
     if mended.blocked_doors.any():
         notes.append("no clear way leads to a door")
     names = [piece.id for piece in scene.objects]
-    links = links_of(names, scene.relations)
-    unmet = links[~holding(links, mended.boxes) & mended.kept[links[:, ::2]].all(axis=1)]
-    notes += [f"{UNMET}{names[subject]} {NAMES[rule]} {names[other]}" for subject, rule, other in unmet]
+    if len(links := links_of(names, scene.relations)):
+        unmet = links[~holding(links, mended.boxes) & mended.kept[links[:, ::2]].all(axis=1)]
+        notes += [f"{UNMET}{names[subject]} {NAMES[rule]} {names[other]}" for subject, rule, other in unmet]
     if space.has_walls and any(piece.locked for piece in pieces):
         misplaced, colliding = faults(space, mended.boxes[mended.kept], trait_table(traits[p.category] for p in pieces))
         wrong = [p.id for p, bad in zip(pieces, misplaced | colliding.any(axis=1), strict=True) if bad and p.locked]

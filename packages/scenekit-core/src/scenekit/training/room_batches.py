@@ -17,7 +17,7 @@ from scenekit.room import Room
 from scenekit.scene import Piece, boxes_of
 from scenekit.vocabulary import Vocabulary
 
-_shell = lru_cache(256)(Shell.of)
+_shell = lru_cache(2048)(Shell.of)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,5 @@
+from scenekit.contract import MethodContract
+
+
+class TestScatter(MethodContract):
+    method_name = "scatter"
