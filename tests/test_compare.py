@@ -8,11 +8,11 @@ import pytest
 
 import scenekit
 from scenekit.comparison import Row, running
-from scenekit.comparison.benches import unseen
 from scenekit.comparison.report import REAL, with_winners
 from scenekit.evaluation import Measure
 from scenekit.geometry import boxes as bx
 from scenekit.scene import placement
+from scenekit.traces import traces_of, unseen
 
 QUICK = ("--rooms", 4, "--metrics", "valid,objects,o1")
 
@@ -71,7 +71,9 @@ def test_a_training_room_is_found_under_any_name_and_pose(rooms):
     )
     boxes = bx.from_frame(frame, rooms[0].boxes)
     pieces = [piece.model_copy(update=placement(box)) for piece, box in zip(rooms[0].objects, boxes, strict=True)]
-    assert unseen([rooms[0].changed(id="x", room=room, objects=tuple(pieces[::-1])), rooms[9]], rooms[:9]) == [rooms[9]]
+    assert unseen(
+        [rooms[0].changed(id="x", room=room, objects=tuple(pieces[::-1])), rooms[9]], traces_of(rooms[:9])
+    ) == [rooms[9]]
 
 
 def test_a_winner_needs_a_clear_interval_among_its_like():

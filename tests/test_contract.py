@@ -21,5 +21,6 @@ class TestEveryMethod(MethodContract):
     }
 
     @pytest.fixture(scope="class", params=list(scenekit.plugins().methods.specs))
-    def name(self, request):
+    @classmethod
+    def name(cls, request):
         return request.param

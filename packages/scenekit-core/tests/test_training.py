@@ -37,7 +37,7 @@ class Average(LayoutNetwork):
 def train(monkeypatch, rooms_file, tmp_path):
     methods = scenekit.plugins().methods
     monkeypatch.setitem(methods.specs, "average", MethodSpec("average", "", ""))
-    monkeypatch.setattr(methods, "load", lambda name: Average)
+    monkeypatch.setattr(methods, "load", lambda name, target=None: Average)
     return lambda out="run", data=rooms_file, **options: scenekit.train(
         "average", data, out=tmp_path / out, quiet=True, **options
     )

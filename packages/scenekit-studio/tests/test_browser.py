@@ -142,7 +142,7 @@ def test_drag_undo_reload_generate_and_download(user, tmp_path):
         user.button("Download").click()
     assert {"bed", "desk-1"} <= set(trimesh.load_scene(download.value.path(), "glb").graph.nodes)
     user.button("Save").click()
-    expect(page.get_by_text("Saved ")).to_be_visible()
+    expect(page.get_by_role("status").filter(has_text="room.json")).to_be_visible()
     assert scenekit.load(tmp_path / "room.json")[0].objects == user.scene.objects
     assert all(url.startswith((user.studio.url, "blob:", "data:")) for url in user.requests)
 

@@ -18,6 +18,7 @@ def register_methods(register: Callable[[MethodSpec], None]) -> None:
             takes=("floor", "room_type", "openings", "kept", "brief", "graph"),
             can=("complete", "suggest", "manipulate"),
             weights=Path(__file__).parent / "weights" / "anchor",
+            batch_size=1024,
             priority=20,
         )
     )

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from torch import Tensor, nn
 
+from scenekit.nn import MixedPrecision
+
 
 def conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, norm: bool = True) -> nn.Sequential:
     layer = nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=not norm)
@@ -29,4 +31,4 @@ def resnet(channels: int, width: int, blocks: Sequence[int], stem_stride: int = 
         for index in range(count):
             halves = stage > 0 and index == 0
             layers.append(Block(width << (stage - halves), width << stage, 1 + halves, norm))
-    return nn.Sequential(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())
+    return MixedPrecision(*layers, nn.AdaptiveAvgPool2d(1), nn.Flatten())

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
         reconstruct,
     )
     from scenekit.builtin import builtin_rooms
+    from scenekit.bulk import Written
     from scenekit.checking import Check, check
     from scenekit.comparison import Report, compare
     from scenekit.conversion import Arrays, to_arrays, to_trimesh
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from scenekit.evaluation import evaluate
     from scenekit.export import save
     from scenekit.export.synthetic import render_views
-    from scenekit.generation import generate, generate_stream
+    from scenekit.generation import Stream, generate, generate_stream
     from scenekit.graphs import graph_of
     from scenekit.hooks import hookimpl
     from scenekit.methods import Method, load_method, train
@@ -53,6 +54,8 @@ __all__ = [
     "Scene",
     "SceneKitError",
     "Shape",
+    "Stream",
+    "Written",
     "add_corner",
     "add_opening",
     "builtin_rooms",
@@ -99,6 +102,7 @@ __all__ = [
 _HOMES = {
     "applications": "complete edit edit_at_random edit_graph generate_from_boxes interpolate rearrange reconstruct",
     "builtin": "builtin_rooms",
+    "bulk": "Written",
     "checking": "Check check",
     "comparison": "Report compare",
     "conversion": "Arrays to_arrays to_trimesh",
@@ -107,7 +111,7 @@ _HOMES = {
     "evaluation": "evaluate",
     "export": "save",
     "export.synthetic": "render_views",
-    "generation": "generate generate_stream",
+    "generation": "Stream generate generate_stream",
     "graphs": "graph_of",
     "hooks": "hookimpl",
     "methods": "Method load_method train",

@@ -44,3 +44,11 @@ def plain_name(name: str) -> str:
     """A name as part of a file's: whatever it holds, it stays in its folder."""
     safe = re.sub(r"[^A-Za-z0-9_-]+", "_", name)[-60:]
     return safe if safe == name else f"{safe}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+
+
+def own_file(folder: Path, name: str) -> Path:
+    """A file that belongs to a stranger's folder: a link that leads out of it, or a pipe, is refused."""
+    path = folder / name
+    if path.resolve().parent != folder.resolve() or (path.exists() and not path.is_file()):
+        raise SceneKitError(f"{path}: is not a plain file of its folder; if it is a link, copy the file in its place")
+    return path

@@ -38,6 +38,6 @@ def check(scene: Scene) -> Check:
     at_doors = (overlaps(boxes[:, None], space.doors) > TOUCHING).any(axis=1)
     outside = Space.of(scene.room.model_copy(update={"openings": ()})).misplaced(boxes)
     ways = Walkways(space, boxes, traits)
-    masks: tuple[np.ndarray, ...] = outside, faults(space, boxes, traits)[1].any(axis=1), at_doors, ways.blocked()[0]
-    outside_ids, colliding, blocking, unreachable = (tuple(compress(ids, mask)) for mask in masks)
+    masks = outside, faults(space, boxes, traits)[1].any(axis=1), at_doors, ways.blocked()[0]
+    outside_ids, colliding, blocking, unreachable = (tuple(compress(ids, np.ravel(mask))) for mask in masks)
     return Check(outside_ids, colliding, blocking, unreachable, ways.area())

@@ -35,15 +35,18 @@ class MethodContract:
     """By method: settings that make every preset tiny."""
 
     @pytest.fixture(scope="class")
-    def name(self) -> str:
-        return self.method_name
+    @classmethod
+    def name(cls) -> str:
+        return cls.method_name
 
     @pytest.fixture(scope="class")
-    def scenes(self) -> list[Scene]:
+    @classmethod
+    def scenes(cls) -> list[Scene]:
         return list(scenekit.builtin_rooms(16, seed=11))
 
     @pytest.fixture(scope="class")
-    def method(self, name: str, scenes: list[Scene], tmp_path_factory: pytest.TempPathFactory) -> Method:
+    @classmethod
+    def method(cls, name: str, scenes: list[Scene], tmp_path_factory: pytest.TempPathFactory) -> Method:
         """The shipped weights, or else a short run."""
         if scenekit.plugins().methods[name].weights:
             return scenekit.load_method(name)

@@ -14,6 +14,7 @@ from scenekit.errors import SceneKitError, quoted
 MAX_JSON_BYTES = 32_000_000
 MAX_YAML_BYTES = 1_000_000
 MAX_YAML_NODES = 200_000
+MAX_KEYS = 100_000
 MAX_DEPTH = 40
 _TOO_DEEP = f"is nested more than {MAX_DEPTH} levels deep"
 
@@ -86,6 +87,8 @@ def _explained(where: str, one_line: bool = False) -> Iterator[None]:
 
 def _unique(pairs: list[tuple[Any, Any]]) -> dict[Any, Any]:
     """Parsers keep the last of two equal keys, which would lose the first in silence."""
+    if len(pairs) > MAX_KEYS:
+        raise ValueError(f"holds a mapping of more than {MAX_KEYS:,} keys")
     data = dict(pairs)
     if len(data) < len(pairs):
         seen = set()

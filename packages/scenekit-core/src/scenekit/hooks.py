@@ -42,6 +42,8 @@ class MethodSpec(Spec):
     """It cannot choose the pieces itself."""
     weights: Path | None = None
     """The run folder that ships with it."""
+    batch_size: int = 256
+    """Rooms that it is asked for at once, unless the user says otherwise."""
     priority: int = 0
     """The installed method with the highest is the default."""
 

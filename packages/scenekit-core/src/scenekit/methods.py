@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from scenekit.documents import read_document
 from scenekit.errors import SceneKitError
 from scenekit.registry import install_command, plugins
-from scenekit.runs import Budget, Run, read_run
+from scenekit.runs import RECORD, Budget, Run, read_run
 from scenekit.scene import Origin
 from scenekit.sources import Source
 from scenekit.validation import overridden, validated
@@ -26,6 +26,7 @@ class Method:
 
     run: Run
     network: "Network"
+    folder: Path
 
     @property
     def vocabulary(self) -> Vocabulary:
@@ -100,7 +101,8 @@ def run_folder(method: str | Path | None) -> Path:
     weights = registry.trainable(name)[name].weights
     if weights is None:
         raise SceneKitError(f"the method {name!r} ships no weights; run scenekit train {name}, and name the run folder")
-    return weights
+    # Some installers link each file of a package to their cache.
+    return (weights / RECORD).resolve().parent
 
 
 def load_method(method: str | Path | None = None, device: str = "cpu") -> Method:
@@ -111,7 +113,7 @@ def load_method(method: str | Path | None = None, device: str = "cpu") -> Method
     from scenekit.training.checkpoints import read_network
     from scenekit.training.network import device_named
 
-    return Method(run, read_network(folder, run, device_named(device)))
+    return Method(run, read_network(folder, run, device_named(device)), folder.absolute())
 
 
 def as_method(method: str | Path | Method | None, ability: str | None = None) -> Method:

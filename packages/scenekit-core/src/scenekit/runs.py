@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import Field
 
-from scenekit.atomic import write_bytes
+from scenekit.atomic import own_file, write_bytes
 from scenekit.documents import read_document
 from scenekit.errors import SceneKitError
 from scenekit.validation import Model, validated
@@ -13,6 +13,7 @@ from scenekit.vocabulary import Vocabulary
 
 FORMAT = 1
 RECORD, WEIGHTS, CHECKPOINT = "run.json", "weights.safetensors", "checkpoint.safetensors"
+TRACES = "traces.safetensors"
 
 
 class Budget(Model):
@@ -67,7 +68,7 @@ def read_run(folder: Path) -> Run:
     if not (folder / RECORD).is_file():
         raise SceneKitError(f"{folder} is not a run folder, or is damaged: it has no {RECORD}")
     try:
-        data = read_document(folder / RECORD)
+        data = read_document(own_file(folder, RECORD))
         version = data.get("scenekit_run") if isinstance(data, dict) else None
         if not isinstance(version, int) or version <= FORMAT:
             return validated(Run, data, str(folder / RECORD))

@@ -15,7 +15,7 @@ import scenekit
 from scenekit.errors import quoted, suggestion
 from scenekit.geometry.meshes import Mesh
 from scenekit.room import MAX_SPAN, Coordinate, Label, Room
-from scenekit.validation import Model
+from scenekit.validation import Many, Model
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -53,8 +53,8 @@ class Part(Model):
     size: tuple[Extent, Extent, Extent]
     rotation: Position = (0.0, 0.0, 0.0)
     """The axis about which the box is turned, as long as the angle."""
-    children: tuple["Part", ...] = ()
-    edges: tuple[PartEdge, ...] = ()
+    children: Many["Part"] = ()
+    edges: Many[PartEdge] = ()
     mesh: Name | None = None
     """A leaf's key in the scene's mesh file. The mesh is in the box's own frame. Left out: a plain box."""
     material: Name | None = None
@@ -111,7 +111,7 @@ class Region(Model):
     """Pieces that are used together."""
 
     label: Name
-    objects: tuple[Name, ...] = Field(min_length=1)
+    objects: Many[Name] = Field(min_length=1)
     """The key piece, which names the region, comes first."""
 
 
@@ -126,7 +126,7 @@ class HyperEdge(Model):
     """Three or more pieces round one centre, or in one row."""
 
     kind: HyperEdgeKind
-    objects: tuple[Name, ...] = Field(min_length=3)
+    objects: Many[Name] = Field(min_length=3)
 
 
 class RoomEdge(Model):
@@ -145,11 +145,11 @@ class Origin(Model):
     seed: int | None = None
     index: int | None = Field(default=None, ge=0)
     refined: bool = False
-    changed: tuple[Name, ...] = ()
+    changed: Many[Name] = ()
     """After an edit of the graph: the pieces that were drawn anew."""
-    added: tuple[Name, ...] = ()
+    added: Many[Name] = ()
     """Those of them that the edit added."""
-    edited: tuple[Relation, ...] = ()
+    edited: Many[Relation] = ()
     """The relations that the edit brought in."""
 
 
@@ -199,21 +199,21 @@ class Scene(Document):
     flat: Name | None = None
     """The id of the flat that it is a room of."""
     room: Room
-    want: tuple[Name, ...] = Field(default=(), max_length=200)
+    want: Many[Name] = Field(default=(), max_length=200)
     """For a plan: pieces to have, as `CATEGORY[:COUNT][=WxDxH]`."""
-    without: tuple[Name, ...] = Field(default=(), max_length=1000)
+    without: Many[Name] = Field(default=(), max_length=1000)
     """For a plan: categories to leave out."""
     fullness: float | None = Field(default=None, ge=0, le=1)
     """For a plan: from 0, bare, to 1, full."""
-    objects: tuple[Piece, ...] = Field(default=(), max_length=MAX_PIECES)
-    relations: tuple[Relation, ...] = Field(default=(), max_length=MAX_RELATIONS)
+    objects: Many[Piece] = Field(default=(), max_length=MAX_PIECES)
+    relations: Many[Relation] = Field(default=(), max_length=MAX_RELATIONS)
     """Subject, predicate, object."""
-    regions: tuple[Region, ...] = ()
-    edges: tuple[Edge, ...] = ()
-    hyper_edges: tuple[HyperEdge, ...] = ()
-    room_edges: tuple[RoomEdge, ...] = ()
+    regions: Many[Region] = ()
+    edges: Many[Edge] = ()
+    hyper_edges: Many[HyperEdge] = ()
+    room_edges: Many[RoomEdge] = ()
     origin: Origin | None = None
-    notes: tuple[str, ...] = ()
+    notes: Many[str] = ()
     """What the user should know, such as a piece that refinement dropped."""
     mesh_file: Annotated[str, Field(pattern=r"^[^/\\:\x00]+\.safetensors$")] | None = None
     """The name of the file beside this one that holds the parts' meshes."""

@@ -14,7 +14,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from scenekit.atomic import write_bytes, writing
+from scenekit.atomic import own_file, write_bytes, writing
 from scenekit.documents import read_document, read_lines
 from scenekit.drawings import chosen_rooms
 from scenekit.errors import SceneKitError
@@ -64,7 +64,7 @@ def parse_scene(data: Any, where: str, default_id: str = "room") -> Scene:
     """A scene from plain data. A plan may have just the room's own keys."""
     if not isinstance(data, dict):
         raise SceneKitError(f"{where}: should hold one scene or plan, with a `room` or a `floor` key")
-    if "room" not in data and any(get_close_matches(str(key), Room.model_fields) for key in data):
+    if "room" not in data and any(get_close_matches(str(key), Room.model_fields) for key in islice(data, 100)):
         outer = {key: value for key, value in data.items() if key in Scene.model_fields}
         data = outer | {"room": validated(Room, {key: data[key] for key in data if key not in outer}, where)}
     return validated(Scene, {"id": default_id} | data, where)
@@ -169,15 +169,19 @@ def write_json(scenes: Iterable[Scene], path: Path) -> None:
 
 
 def write_jsonl(scenes: Iterable[Scene], path: Path) -> None:
-    """Scenes with shapes share a mesh file, a few dozen to each, so that memory stays flat."""
-    rooms = iter(scenes)
     with writing(path) as file:
-        while some := list(islice(rooms, _SCENES_A_MESH_FILE)):
-            used = list(map(_used_meshes, some))
-            name = _write_meshes(dict(ChainMap(*used)), path)
-            for scene, meshes in zip(some, used, strict=True):
-                data = as_data(scene.changed(mesh_file=name if meshes else None))
-                file.write(json.dumps(data, separators=(",", ":")).encode() + b"\n")
+        file.writelines(json_lines(scenes, path))
+
+
+def json_lines(scenes: Iterable[Scene], path: Path) -> Iterator[bytes]:
+    """The lines of the file `path`. Meshes go beside it, a few dozen rooms' to a file, so memory stays flat."""
+    rooms = iter(scenes)
+    while some := list(islice(rooms, _SCENES_A_MESH_FILE)):
+        used = list(map(_used_meshes, some))
+        name = _write_meshes(dict(ChainMap(*used)), path)
+        for scene, meshes in zip(some, used, strict=True):
+            data = as_data(scene.changed(mesh_file=name if meshes else None))
+            yield json.dumps(data, separators=(",", ":")).encode() + b"\n"
 
 
 def _used_meshes(scene: Scene) -> dict[str, Mesh]:
@@ -223,7 +227,7 @@ class _MeshFile(Mapping[str, Mesh]):
     @cached_property
     def _meshes(self) -> dict[str, Mesh]:
         try:
-            arrays = safetensors.numpy.load(self.path.read_bytes())
+            arrays = safetensors.numpy.load(own_file(self.path.parent, self.path.name).read_bytes())
             keys = {name.rpartition("/")[0] for name in arrays}
             meshes = {key: _mesh_from(arrays, key) for key in keys}
         except OSError as error:

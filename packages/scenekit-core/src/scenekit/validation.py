@@ -1,9 +1,9 @@
 """Checking files and settings on entry, with one readable message for the first fault."""
 
 from collections.abc import Mapping
-from typing import Any, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, FailFast, ValidationError
 
 from scenekit.errors import SceneKitError, quoted, suggestion
 
@@ -22,6 +22,9 @@ class Model(BaseModel):
     )
 
 
+T = TypeVar("T")
+Many = Annotated[tuple[T, ...], FailFast()]
+"""A list that is checked only up to its first fault: a record of millions would fill the memory."""
 M = TypeVar("M", bound=BaseModel)
 
 _WORDING = {

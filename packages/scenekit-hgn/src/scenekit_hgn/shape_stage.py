@@ -68,7 +68,7 @@ class ShapeStage(nn.Module):
         if self.config.starts_from_shipped_parts:
             tensors = read_tensors(run_folder(BACKEND) / WEIGHTS)[0]
             self.objects.load_state_dict({name.removeprefix("objects."): tensor for name, tensor in tensors.items()})
-        _library(self.config.shapes)
+        self.objects.geometries.meet(_library(self.config.shapes).shapes)
 
     def _tree(self, index: int) -> ObjectTree | None:
         if index not in self._trees:

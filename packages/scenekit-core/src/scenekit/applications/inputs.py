@@ -1,7 +1,7 @@
 """Checking scenes against what a method knows."""
 
 from scenekit.errors import SceneKitError, quoted, suggestion
-from scenekit.jobs import typed
+from scenekit.intake import typed
 from scenekit.methods import Method, require_layouts
 from scenekit.scene import Scene
 from scenekit.sources import Source, load, place_of

@@ -5,7 +5,7 @@ from pathlib import Path
 from scenekit.applications.inputs import MOST_PIECES
 from scenekit.errors import SceneKitError
 from scenekit.furnishing import with_layout
-from scenekit.jobs import typed
+from scenekit.intake import typed
 from scenekit.methods import Method, as_method
 from scenekit.refinement.scenes import refine as refined
 from scenekit.scene import Scene

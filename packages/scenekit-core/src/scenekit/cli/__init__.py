@@ -27,6 +27,11 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except SceneKitError as error:
             raise click.ClickException(str(error)) from None
+        except KeyboardInterrupt as stop:
+            click.echo(f"\nStopped{': ' * bool(str(stop))}{stop}", err=True)
+            raise SystemExit(130) from None
+        except MemoryError:
+            raise click.ClickException("there is not enough memory for this; try less at once") from None
         except OSError as error:
             if error.filename is None:
                 raise

@@ -1,17 +1,17 @@
 """Options and reporting that commands share."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
 
-import scenekit
-
 if TYPE_CHECKING:
+    from scenekit.bulk import Written
     from scenekit.scene import Scene
 
-_MOST_NOTES = 8
 
 out_option = click.option(
     "--out", "-o", required=True, help="The file to write, such as .json, .jsonl, .glb, .svg, .png or .html."
@@ -54,31 +54,40 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
     Console(markup=False, highlight=False, emoji=False).print(table)
 
 
-def report(files: list[Path], notes: list[str], rooms: int, pieces: int) -> None:
-    for note in notes[:_MOST_NOTES]:
-        click.echo(f"Note: {note}", err=True)
-    if len(notes) > _MOST_NOTES:
-        click.echo(f"Note: and {len(notes) - _MOST_NOTES} more; scene files keep them all, under `notes`", err=True)
+def report(written: "Written") -> None:
+    files, rooms, pieces = written.files, written.rooms, written.pieces
+    for name, note in written.notes:
+        click.echo(f"Note: {name}: {note}" if rooms > 1 else f"Note: {note}", err=True)
+    if written.more_notes:
+        click.echo(f"Note: and {written.more_notes} more; scene files keep them all, under `notes`", err=True)
     where = ", ".join(map(str, files)) if len(files) <= 4 else f"{files[0]} to {files[-1]}"
-    click.echo(f"Wrote {where}: {rooms} room{'s' * (rooms != 1)}, {pieces} piece{'s' * (pieces != 1)}")
+    resumed = f"; {written.resumed} rooms were done before" if written.resumed else ""
+    click.echo(
+        f"Wrote {where or 'nothing'}: {rooms} room{'s' * (rooms != 1)}, {pieces} piece{'s' * (pieces != 1)}{resumed}"
+    )
+
+
+@contextmanager
+def progress(total: int | None) -> "Iterator[Callable[[Written], None]]":
+    """A bar that counts rooms, on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda written: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("rooms", total=total)
+        yield lambda written: bar.update(task, completed=written.rooms)
 
 
 def write(
     scenes: "Iterable[Scene]", out: str, total: int | None = None, notes: bool = True, strip: bool = False
 ) -> None:
-    """Save scenes as they come, with a progress bar on a terminal, and then say what was written."""
-    from rich.console import Console
-    from rich.progress import track
+    """Save scenes as they come, and then say what was written."""
+    from scenekit.bulk import save_counted
 
-    noted: list[tuple[str, str]] = []
-    counts: list[int] = []
-
-    def watched() -> "Iterator[Scene]":
-        console = Console(stderr=True)
-        for scene in track(scenes, "rooms", total, console=console, transient=True) if console.is_terminal else scenes:
-            noted.extend((scene.id, note) for note in scene.notes if notes)
-            counts.append(len(scene.objects))
-            yield scene
-
-    files = scenekit.save(watched(), out, strip=strip)
-    report(files, [f"{name}: {note}" if len(counts) > 1 else note for name, note in noted], len(counts), sum(counts))
+    with progress(total) as watch:
+        written = save_counted(iter(scenes), out, watch, strip)
+    report(written if notes else replace(written, notes=[], more_notes=0))

@@ -1,5 +1,7 @@
 """The commands that write rooms."""
 
+import os
+import re
 from typing import Any
 
 import click
@@ -9,6 +11,7 @@ from scenekit.cli.output import (
     comma_list,
     out_option,
     plan_options,
+    progress,
     refine_option,
     report,
     room_type_option,
@@ -22,13 +25,22 @@ def _joined(context: click.Context, option: click.Parameter, texts: tuple[str, .
     return ",".join(texts)
 
 
+def _shard(context: click.Context, option: click.Parameter, text: str | None) -> tuple[int, int]:
+    if text is None:
+        text = "{RANK}/{WORLD_SIZE}".format_map(os.environ) if "TORCHELASTIC_RUN_ID" in os.environ else "0/1"
+    if not (found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)):
+        raise click.BadParameter(f"{text!r} should be like 0/4")
+    return int(found[1]), int(found[2])
+
+
 @click.command()
 @click.option("--out", "-o", default="demo", help="The folder to write in.")
 @seed_option
 def demo(out: str, seed: int) -> None:
     """Furnish a room, and write it as a model, a picture, a plan and a scene file."""
     result = scenekit.demo(out, seed)
-    report(result.files, list(result.scene.notes), 1, len(result.scene.objects))
+    (written := scenekit.Written(result.files)).count(result.scene.id, len(result.scene.objects), result.scene.notes)
+    report(written)
 
 
 @click.command()
@@ -52,13 +64,16 @@ def demo(out: str, seed: int) -> None:
 @seed_option
 @refine_option
 @click.option("--device", default="cpu", help="cpu, cuda, cuda:N or auto.")
-@click.option("--batch-size", type=click.IntRange(1), default=256, help="Rooms drawn at once.")
+@click.option("--batch-size", type=click.IntRange(1), help="Rooms drawn at once.  [default: the method's]")
+@click.option("--workers", type=click.IntRange(1), default=1, help="Processes that draw rooms.")
+@click.option("--shard", metavar="I/N", callback=_shard, help="Only this share, from 0/N.  [default: torchrun's rank]")
 @shapes_option
 @out_option
 def generate(method: str | None, out: str, shapes: str | None, boxes: str | None, **options: Any) -> None:
     """Furnish floors or graphs with a method's shipped weights, or with a run folder.
 
-    Shapes are procedural unless --shapes says otherwise; .jsonl has none unless asked.
+    Shapes are procedural unless --shapes says otherwise; .jsonl has none unless asked. After an interruption, the
+    same command goes on where it stopped.
     """
     from scenekit.export import exporter_for
     from scenekit.methods import default_for
@@ -73,7 +88,12 @@ def generate(method: str | None, out: str, shapes: str | None, boxes: str | None
             raise click.UsageError("--units, --room, --door and --window go with --floor")
         options["floor"] = scenekit.read_plan(options["floor"], **plan)
     if boxes is None:
-        return write(scenekit.generate_stream(method, shapes=shapes, **options), out)
+        rooms = scenekit.generate_stream(method, shapes=shapes, **options)
+        with progress(rooms.total) as watch:
+            written = rooms.save(out, watch)
+        return report(written)
+    if options["shard"][1] > 1 or options["workers"] > 1:
+        raise click.UsageError("--boxes takes no shards or workers")
     if options["floor"] or options["like"] or options["graph"] or options["want"] or options["without"]:
         raise click.UsageError("--boxes brings its own floor and pieces; leave out --floor, --graph, --like and wishes")
     chosen = {name: options[name] for name in ("room_type", "n", "seed", "refine")}

@@ -1,5 +1,6 @@
 """The `train` command."""
 
+import os
 from typing import Any
 
 import click
@@ -37,6 +38,8 @@ def train(model: str, changes: dict[str, str], shapes: str | None, **options: An
     settings |= {key: parse_value(value, f"--set {key}") for key, value in changes.items()}
     progress = scenekit.train(model, settings=settings, **options).progress
     folder = options["out"] or f"runs/{model}"
+    if os.environ.get("RANK", "0") != "0":
+        return
     click.echo(
         f"Wrote {folder}: {progress.steps} steps in {progress.seconds / 60:.1f} minutes, best at {progress.best_step}"
     )

@@ -1,7 +1,6 @@
 """The rooms of a comparison: what the methods learn from, and what they are tested on."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,31 +10,10 @@ from scenekit.layout import seeded
 from scenekit.scene import Scene
 from scenekit.sources import Source, load
 from scenekit.splits import split_by_house
+from scenekit.traces import Traces, traces_of, unseen
 
 FRESH = 1_000_003
 """The seed of built-in test rooms, which no shipped weights have seen."""
-_SAME = 0.02
-
-
-def _traces(scene: Scene) -> tuple[tuple[str, ...], np.ndarray]:
-    """What stays when a room is renamed, reordered, moved, turned or mirrored."""
-    boxes, floor = scene.boxes, scene.room.polygon
-    reach = np.linalg.norm(boxes[:, :2] - floor.centroid.coords[0], axis=1)
-    numbers = np.r_[np.sqrt(floor.area), floor.length / 4, np.sort(reach), np.sort(boxes[:, 3:6], axis=0).ravel()]
-    return tuple(sorted(piece.category for piece in scene.objects)), numbers
-
-
-def unseen(test: Sequence[Scene], train: Iterable[Scene]) -> list[Scene]:
-    """The test rooms that are not also training rooms, under any name and in any pose."""
-    traces, known = list(map(_traces, test)), dict[tuple[str, ...], list[np.ndarray]]()
-    for names, numbers in map(_traces, train):
-        known.setdefault(names, []).append(numbers)
-    tables = {names: np.array(known[names]) for names, _ in traces if names in known}
-    return [
-        scene
-        for scene, (names, numbers) in zip(test, traces, strict=True)
-        if names not in tables or np.abs(tables[names] - numbers).max(axis=1).min() > _SAME
-    ]
 
 
 @dataclass(frozen=True)
@@ -47,8 +25,8 @@ class Bench:
     left_out: dict[str, int]
 
     @classmethod
-    def of(cls, data: Source | None, test: Source | None, learned: Sequence[Scene], most: int | None) -> "Bench":
-        """`learned` are the rooms that the given run folders were trained on."""
+    def of(cls, data: Source | None, test: Source | None, learned: Traces, most: int | None) -> "Bench":
+        """`learned` are of the rooms that the given run folders were trained on."""
         train = [] if data is None else load(data)
         if test is not None:
             rooms = load(test)
@@ -63,14 +41,17 @@ class Bench:
                 "are of a type that no training room has",
                 lambda rooms: [s for s in rooms if not types or s.room.type in types],
             ),
-            ("also occur in the training data", lambda rooms: unseen(rooms, [*train, *learned])),
+            (
+                "also occur in the training data",
+                lambda rooms: unseen(rooms, np.concatenate([traces_of(train), learned])),
+            ),
         ):
             left_out[cause] = len(rooms) - len(rooms := keep(rooms))
         if not rooms:
             raise SceneKitError(
                 "no test room is left: " + ", ".join(f"{n} {cause}" for cause, n in (+left_out).items())
             )
-        rooms, pool = _some(rooms, most), train or list(learned)
+        rooms, pool = _some(rooms, most), train
         if data is None and test is None:
             pool = load(f"builtin:{len(rooms)}:{FRESH + 1}")
         return cls(train, rooms, _some(pool, len(rooms)), dict(+left_out))

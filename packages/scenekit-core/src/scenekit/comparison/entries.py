@@ -9,11 +9,9 @@ from scenekit.applications import edit_at_random, reconstruct
 from scenekit.errors import SceneKitError
 from scenekit.generation import generate
 from scenekit.graphs import graph_of, is_the_floor
-from scenekit.methods import Method, run_folder
+from scenekit.methods import Method
 from scenekit.registry import plugins
-from scenekit.runs import RECORD, read_run
 from scenekit.scene import Scene
-from scenekit.sources import load
 
 TASKS = ("floor", "graph", "manipulation", "reconstruction")
 _ABILITY = {"floor": "floor", "graph": "graph", "manipulation": "manipulate", "reconstruction": "reconstruct"}
@@ -42,15 +40,6 @@ class Entry:
     @property
     def is_scenes(self) -> bool:
         return self.path is not None and self.path.is_file()
-
-    def learned(self) -> list[Scene]:
-        """The rooms that a run folder or shipped weights were trained on, where those can still be read."""
-        folder = self.path or plugins().methods[self.name].weights
-        try:
-            source = read_run(run_folder(folder)).data.source if folder and (folder / RECORD).exists() else None
-            return load(source) if source and Path(source).exists() else []
-        except SceneKitError:
-            return []
 
 
 def given(method: str, task: str) -> str:

@@ -30,6 +30,7 @@ from scenekit.scene import Scene
 from scenekit.shapes import Backend, backend_of, resolved, with_shapes
 from scenekit.sources import Source, load
 from scenekit.splits import fingerprint
+from scenekit.traces import read_traces
 from scenekit.validation import validated
 
 log = logging.getLogger(__name__)
@@ -82,9 +83,8 @@ def compare(
         raise SceneKitError("there is no method to compare; name some with --methods")
     if not metrics:
         specs = [spec for spec in plugins().metrics if _belongs(spec, task)]
-    learned = {fingerprint(each): each for e in entries if (e.path or data is None) and (each := e.learned())}
-    learned_rooms = [scene for each in learned.values() for scene in each]
-    bench = Bench.of(data, test, learned_rooms, rooms or (_ROOMS[task] if data is None and test is None else None))
+    learned = np.concatenate([read_traces(entry.path) for entry in entries])
+    bench = Bench.of(data, test, learned, rooms or (_ROOMS[task] if data is None and test is None else None))
     settings = {
         "task": task,
         "training_data": fingerprint(bench.train) if bench.train else None,
@@ -98,7 +98,6 @@ def compare(
     job = _Job(
         task,
         bench,
-        bench.train or learned_rooms,
         specs,
         metrics or (),
         budget,
@@ -152,7 +151,6 @@ def _claim(folder: Path, settings: dict[str, Any]) -> None:
 class _Job:
     task: str
     bench: Bench
-    learned: list[Scene]
     specs: list[MetricSpec]
     named: Sequence[str]
     budget: Budget
@@ -172,6 +170,8 @@ class _Job:
         test = self.bench.test
         if self.task == "graph":
             test = [scene.changed(relations=graph_of(scene, label=True).relations) for scene in test]
+        if self.task == "floor" and not self.bench.others:
+            return [Row(REAL, "", "half against half", self._measures([test[::2]], test[1::2]), examples=test)]
         return [Row(REAL, "", "", self._measures([test], self.bench.others), examples=test)]
 
     def rows(self, entry: Entry) -> list[Row]:
@@ -244,7 +244,7 @@ class _Job:
         return [with_shapes(scene, backend) for scene in scenes]
 
     def _measures(self, runs: Sequence[Sequence[Scene]], real: Sequence[Scene]) -> dict[str, Measure]:
-        base = Sample([], (), self.learned, 0, self.weights, self.memory)
+        base = Sample([], (), self.bench.train, 0, self.weights, self.memory)
         base = replace(base, real=base.once(self._shaped, real))
         samples = [replace(base, scenes=base.once(self._shaped, scenes)) for scenes in runs]
         return measured(

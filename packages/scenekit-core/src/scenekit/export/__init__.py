@@ -24,6 +24,10 @@ def exporter_for(path: str | Path) -> ExporterSpec:
     return exporters[path.suffix.lower()]
 
 
+def numbered(path: Path, number: int) -> Path:
+    return path.with_stem(f"{path.stem}-{number:03}")
+
+
 def save(scenes: Scene | Iterable[Scene], path: str | Path, *, strip: bool = False) -> list[Path]:
     """Write one scene or many, and return the files. Each file appears whole or not at all.
 
@@ -50,6 +54,6 @@ def save(scenes: Scene | Iterable[Scene], path: str | Path, *, strip: bool = Fal
         return [path]
     paths = []
     for number, group in enumerate(chain(first, groups), start=1):
-        paths.append(path.with_stem(f"{path.stem}-{number:03}"))
+        paths.append(numbered(path, number))
         write(group, paths[-1])
     return paths

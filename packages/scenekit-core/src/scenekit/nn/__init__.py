@@ -1,6 +1,6 @@
 """Network blocks that methods share. Needs torch."""
 
-from scenekit.nn.blocks import kl_from_unit_normal, mlp, pooled, take
+from scenekit.nn.blocks import MixedPrecision, kl_from_unit_normal, mlp, pooled, take
 from scenekit.nn.choices import Chooser, Sampler, Teacher
 from scenekit.nn.flow import FlowPrior
 from scenekit.nn.frames import PAIR_FEATURES, POSE_FEATURES, from_frame, in_frame, pair_features, pose_features
@@ -14,6 +14,7 @@ __all__ = [
     "Chooser",
     "FlowPrior",
     "LandmarkHead",
+    "MixedPrecision",
     "Mixture",
     "MixtureHead",
     "PointNet",

@@ -33,3 +33,12 @@ def pooled(values: Float[Tensor, "rows width"], group: Int[Tensor, " rows"], gro
 def kl_from_unit_normal(mean: Float[Tensor, "rows latent"], log_variance: Float[Tensor, "rows latent"]) -> Tensor:
     """The KL divergence of each row's diagonal Gaussian."""
     return (mean**2 + log_variance.exp() - log_variance - 1).sum(1) / 2
+
+
+class MixedPrecision(nn.Sequential):
+    """Layers that train in bfloat16 on a GPU that has it. For features only: 8 bits cannot place a piece to 1 cm."""
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        quick = self.training and inputs.is_cuda and torch.cuda.is_bf16_supported(including_emulation=False)
+        with torch.autocast(inputs.device.type, torch.bfloat16, enabled=quick):
+            return super().forward(inputs).float()

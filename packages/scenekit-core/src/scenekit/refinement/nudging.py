@@ -100,16 +100,13 @@ def _constraints(
 ) -> tuple[Float[np.ndarray, "rows moves"], Float[np.ndarray, " rows"]]:
     """Rows and needs such that further moves must meet `rows @ moves >= needs`."""
     count, space = len(boxes), plan.space
-    fixed = np.full(len(space.barriers), count)
-    owners, zones = (
-        (fixed, space.barriers)
-        if strips is None
-        else map(np.concatenate, zip((fixed, space.barriers), strips, strict=True))
-    )
+    zones = np.concatenate([space.windows, space.barriers, *(strips[1:] if strips else ())])
+    owners = np.concatenate([np.full(len(space.windows) + len(space.barriers), count), *(strips[:1] if strips else ())])
     i, j = np.nonzero(np.triu(_near(boxes, boxes), 1) & (is_flat(boxes)[:, None] == is_flat(boxes)))
-    k, zone = np.nonzero(
-        _near(boxes, zones) & (np.arange(count)[:, None] != owners) & ~(rides[:, None] & (owners < count))
-    )
+    minds = _near(boxes, zones) & (np.arange(count)[:, None] != owners) & ~(rides[:, None] & (owners < count))
+    # Nothing is pushed in front of a window, but what stands there already may stay.
+    minds[:, : len(space.windows)] &= bx.penetrations(boxes[:, None], space.windows) <= TOUCHING
+    k, zone = np.nonzero(minds)
     a = np.concatenate([solid_part(boxes[i], traits[i], traits[j]), boxes[k]])
     b = np.concatenate([solid_part(boxes[j], traits[j], traits[i]), zones[zone]])
     # Index `count` stands for the room, which cannot move.

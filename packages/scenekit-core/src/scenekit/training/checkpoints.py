@@ -10,7 +10,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from scenekit.atomic import write_bytes
+from scenekit.atomic import own_file, write_bytes
 from scenekit.errors import SceneKitError
 from scenekit.registry import plugins
 from scenekit.runs import CHECKPOINT, RECORD, WEIGHTS, Progress, Run, damaged
@@ -29,7 +29,7 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], str, Progress]:
     if not path.is_file():
         raise damaged(path.parent, f"{path.name} is missing")
     try:
-        with safe_open(path, "pt") as file:
+        with safe_open(own_file(path.parent, path.name), "pt") as file:
             about = json.loads(file.metadata()["scenekit"])
             tensors = {name: file.get_tensor(name).clone() for name in list(file.keys())}
         checksum, progress = about["sha256"], Progress.model_validate(about["progress"] or {})

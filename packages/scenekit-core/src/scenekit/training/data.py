@@ -37,10 +37,10 @@ class Batches:
         order = order[np.lexsort((self.sizes[order], np.arange(len(order)) // (_POOL * self.size)))]
         return rng.permutation(order.reshape(-1, self.size))
 
-    def at(self, step: int) -> list[Any]:
+    def at(self, step: int, part: slice = slice(None)) -> list[Any]:
         epoch, place = divmod(step, len(self.scenes) // self.size)
         variants = self.network.config.variants
-        return [self._example(index, (epoch + index) % variants) for index in self._epoch(epoch)[place].tolist()]
+        return [self._example(index, (epoch + index) % variants) for index in self._epoch(epoch)[place, part].tolist()]
 
     def all(self) -> list[list[Any]]:
         """Every scene once, as it is."""

@@ -4,7 +4,7 @@ import os
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -18,10 +18,12 @@ from scenekit.runs import CHECKPOINT, RECORD, WEIGHTS, Budget, Data, Progress, R
 from scenekit.scene import Scene
 from scenekit.sources import Source, load
 from scenekit.splits import fingerprint, split_by_house
+from scenekit.traces import write_traces
 from scenekit.training.data import Batches
 from scenekit.training.loop import Trainer
 from scenekit.training.network import Network, device_named, torch_threads
 from scenekit.training.progress import Display
+from scenekit.training.team import joined
 from scenekit.validation import overridden, validated
 
 DEFAULT_MINUTES = 10.0
@@ -63,7 +65,12 @@ def launch(
         config = kind.settled(config)
     data = kind.builtin_data(budget) if data is None else data
 
-    with Display(quiet) as display, _seeded_torch(place, seed), torch_threads(threads):
+    with (
+        joined(place) as team,
+        Display(quiet or not team.leads) as display,
+        _seeded_torch(place, seed),
+        torch_threads(threads),
+    ):
         scenes, held = load(data), [] if val is None else load(val)
         if not any(scene.objects for scene in scenes):
             raise SceneKitError(f"{_named(data) or 'the data'}: no room has any objects, so there is nothing to learn")
@@ -98,10 +105,14 @@ def launch(
             progress=Progress(),
             vocabulary=network.vocabulary,
         )
-        with _sole_use(folder):
-            _earlier_run(folder, resume)
-            trainer = Trainer(network, run, folder)
-            trainer.run.write(folder)
+        team.require_same(int(identity[:12], 16), "the processes read different data; give each machine the same")
+        with _sole_use(folder) if team.leads else nullcontext():
+            if team.leads:
+                _earlier_run(folder, resume)
+            trainer = Trainer(network, run, folder, team)
+            if team.leads:
+                trainer.run.write(folder)
+                write_traces(folder, [*training, *validation] if val is None else training)
             display.begin(trainer.run, skipped)
             return trainer.train(Batches(network, training, seed), Batches(network, validation, seed), display, started)
 

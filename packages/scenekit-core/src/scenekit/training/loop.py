@@ -11,15 +11,16 @@ import torch
 from torch import Tensor
 
 from scenekit.errors import SceneKitError
-from scenekit.layout import seeded
 from scenekit.runs import CHECKPOINT, RECORD, WEIGHTS, Run, damaged
 from scenekit.training.checkpoints import read_tensors, write_tensors, write_weights
 from scenekit.training.data import Batches
+from scenekit.training.gradients import Gradients, seed_torch
 from scenekit.training.network import Network, Settings
+from scenekit.training.stopping import stop_requests
+from scenekit.training.team import Team
 
 VALIDATIONS = 30
 CHECKPOINT_SECONDS = 20
-_STEP = 3
 
 Watcher = Callable[[Run, float, dict[str, float] | None], None]
 """Called after each step with the run so far, the step's loss, and the validation losses if it was validated."""
@@ -34,8 +35,8 @@ def learning_rate(settings: Settings, step: int, spent: float) -> float:
 class Trainer:
     """Trains `network` in `folder`, from that folder's checkpoint if it has one."""
 
-    def __init__(self, network: Network, run: Run, folder: Path) -> None:
-        self.network, self.run, self.folder = network.train(), run, folder
+    def __init__(self, network: Network, run: Run, folder: Path, team: Team) -> None:
+        self.network, self.run, self.folder, self.team = network.train(), run, folder, team
         self.average = deepcopy(network).eval().requires_grad_(False)
         self.weights: list[Tensor] = list(network.parameters())
         self.averages: list[Tensor] = list(self.average.parameters())
@@ -47,6 +48,8 @@ class Trainer:
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
         if (folder / CHECKPOINT).exists():
             self._restore()
+        team.require_same(self.run.progress.steps, f"to resume, every machine must see the same {folder}")
+        self.gradients = Gradients(network, team, run.seed)
 
     def train(self, training: Batches, validation: Batches, watch: Watcher, started: float) -> Run:
         """Go on until the budget is spent. `started` is when this sitting's share of the time began."""
@@ -55,20 +58,30 @@ class Trainer:
         saved, validated = time.monotonic(), self.run.progress.steps
         # A short run is validated less often, so that nearly all of its time goes into training.
         pause = 6 * len(validation.scenes) / training.size
-        while spent < 1 or self.run.progress.best_step is None:
-            loss = self._step(training, min(spent, 1))
-            self._note(steps=self.run.progress.steps + 1, seconds=round(earlier + time.monotonic() - started, 3))
-            before, spent = spent, budget.spent(self.run.progress.steps, self.run.progress.seconds)
-            losses = None
-            at_mark = int(spent * VALIDATIONS) > int(before * VALIDATIONS)
-            due = spent >= 1 or (at_mark and self.run.progress.steps - validated >= pause)
-            if due or time.monotonic() - saved > CHECKPOINT_SECONDS:
-                # In a long run the first validation is far off; until then, keep weights that can already be used.
-                if due or self.run.progress.best_step is None:
-                    losses, validated = self._validate(validation), self.run.progress.steps
-                self._save()
-                saved = time.monotonic()
-            watch(self.run, loss, losses)
+        owed = self.team.greatest([self.run.progress.best_step is None])[0]
+        with stop_requests() as asked:
+            while spent < 1 or owed:
+                loss, owed = self._step(training, min(spent, 1)), False
+                seconds, stops = self.team.greatest([earlier + time.monotonic() - started, asked.is_set()])
+                self._note(steps=self.run.progress.steps + 1, seconds=round(seconds, 3))
+                before, spent = spent, budget.spent(self.run.progress.steps, self.run.progress.seconds)
+                losses = None
+                at_mark = int(spent * VALIDATIONS) > int(before * VALIDATIONS)
+                due = spent >= 1 or (at_mark and self.run.progress.steps - validated >= pause)
+                if self.team.leads and (due or stops or time.monotonic() - saved > CHECKPOINT_SECONDS):
+                    # In a long run the first validation is far off; until then, keep weights that can already be used.
+                    if due or self.run.progress.best_step is None:
+                        losses, validated = self._validate(validation), self.run.progress.steps
+                    self._save()
+                    saved = time.monotonic()
+                watch(self.run, loss, losses)
+                if stops:
+                    self.team.greatest([0])
+                    raise KeyboardInterrupt(
+                        f"{self.folder} is saved at step {self.run.progress.steps}; --resume goes on"
+                    )
+        # Nobody returns before the leader has written.
+        self.team.greatest([0])
         return self.run
 
     def _note(self, **progress: float | None) -> None:
@@ -76,13 +89,11 @@ class Trainer:
 
     def _step(self, training: Batches, spent: float) -> float:
         step, settings = self.run.progress.steps, self.network.config
-        self._seed(int(seeded(self.run.seed, _STEP, step).integers(2**62)))
         for group in self.optimizer.param_groups:
             group["lr"] = group["share"] * learning_rate(settings, step, spent)
         self.optimizer.zero_grad()
-        loss = torch.stack(list(self.network.loss(training.at(step), spent).values())).sum()
-        loss.backward()
-        if not torch.nn.utils.clip_grad_norm_(self.weights, 100.0, foreach=True).isfinite():
+        loss = self.gradients.add(training, step, spent)
+        if not (math.isfinite(loss) and torch.nn.utils.clip_grad_norm_(self.weights, 100.0, foreach=True).isfinite()):
             raise SceneKitError(
                 f"the loss stopped being a number at step {step + 1}; {self.folder} keeps the last good checkpoint. "
                 "Train again with a lower learning_rate"
@@ -92,14 +103,11 @@ class Trainer:
             torch._foreach_lerp_(self.averages, self.weights, 1 - min(settings.averaging, step / (step + 8)))
             for average, buffer in zip(self.average.buffers(), self.network.buffers(), strict=True):
                 average.copy_(buffer)
-        return loss.item()
-
-    def _seed(self, seed: int) -> None:
-        (torch.manual_seed if self.network.device.type == "cuda" else torch.default_generator.manual_seed)(seed)
+        return loss
 
     @torch.no_grad()
     def _validate(self, validation: Batches) -> dict[str, float]:
-        self._seed(0)
+        seed_torch(self.network.device, 0)
         losses: dict[str, float] = defaultdict(float)
         for examples in validation.all():
             for name, loss in self.average.loss(examples, 1.0).items():

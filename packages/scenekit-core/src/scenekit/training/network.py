@@ -1,5 +1,6 @@
 """What a method supplies: a model, a loss and a sampler. The loop, checkpoints, devices and seeds are core's."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -36,6 +37,8 @@ class Settings(Model):
     """The decay of the weights' running average, which is validated and kept. 0 keeps the weights themselves."""
     variants: int = Field(default=1, ge=1, le=64)
     """How many different examples `prepare` may make of one scene."""
+    splits: int = Field(default=1, ge=1, le=4096)
+    """A batch is worked out in so many parts, and in at least one for each process."""
     validation_share: float = Field(default=0.1, gt=0, lt=1)
     """The share of houses held out when no validation data is given."""
 
@@ -163,9 +166,11 @@ class LayoutNetwork(Network[Config, Example]):
 
 
 def device_named(name: str) -> torch.device:
-    """`auto` is CUDA where there is one, and the CPU elsewhere."""
+    """`auto` is CUDA where there is one, and the CPU elsewhere. Under `torchrun`, each process takes its own GPU."""
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
+    if name == "cuda" and "LOCAL_RANK" in os.environ:
+        name = f"cuda:{os.environ['LOCAL_RANK']}"
     kind, _, number = name.partition(":")
     if name != "cpu" and (kind != "cuda" or not (number or "0").isdecimal()):
         raise SceneKitError(f"unknown device {name!r}; choose from auto, cpu, cuda, cuda:N")

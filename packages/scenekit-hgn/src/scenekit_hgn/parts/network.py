@@ -35,6 +35,9 @@ class Parts(ShapeNetwork[PartsConfig, list[ObjectTree]]):
         if not any(piece.shape for piece in scene.objects):
             raise SceneKitError("no part tree")
 
+    def survey(self, scenes: Sequence[Scene]) -> None:
+        self.objects.geometries.meet((scene, piece) for scene in scenes for piece in scene.objects)
+
     def prepare(self, scene: Scene, rng: np.random.Generator | None) -> list[ObjectTree]:
         return [self.objects.tree(piece.category, root, scene.meshes) for piece, root in shaped_pieces([scene])]
 

@@ -1,6 +1,6 @@
 """Part trees as arrays, and batches of them ordered by depth."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -13,7 +13,7 @@ from scenekit.furniture.palettes import Material
 from scenekit.geometry import oriented
 from scenekit.geometry.meshes import Mesh
 from scenekit.part_trees import parent_part, part_boxes
-from scenekit.scene import Part
+from scenekit.scene import Part, Piece, Scene
 from scenekit.scene_files import mesh_of
 from scenekit.shape_vocabulary import ShapeVocabulary, class_name
 from scenekit.structure.edges import EDGE_KINDS
@@ -51,6 +51,12 @@ class Geometries:
     def __init__(self, cells: int) -> None:
         self._cells = cells
         self._known: dict[bytes, Geometry] = {}
+
+    def meet(self, shapes: Iterable[tuple[Scene, Piece]]) -> None:
+        """The first of similar leaves stands for all. Meeting them in order makes that the same in every process."""
+        for scene, piece in shapes:
+            for key in dict.fromkeys(leaf.mesh for leaf in (piece.shape.parts.leaves() if piece.shape else ())):
+                self.of(mesh_of(scene.meshes, key) if key else None)
 
     def of(self, mesh: Mesh | None) -> Geometry:
         key = b""

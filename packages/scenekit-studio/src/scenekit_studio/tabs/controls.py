@@ -38,7 +38,7 @@ class Controls:
         return self.watched(control, action) if action else control
 
 
-def offer(dropdown: viser.GuiDropdownHandle[str], options: Iterable[str], value: str | None = None) -> None:
+def offer(dropdown: Any, options: Iterable[str], value: str | None = None) -> None:
     """Give a dropdown new options. It keeps its value where it can."""
     names = tuple(dict.fromkeys(options)) or (NONE,)
     if names != dropdown.options:

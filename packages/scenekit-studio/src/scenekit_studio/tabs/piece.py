@@ -17,9 +17,9 @@ class PieceTab(Controls):
         super().__init__(studio)
         gui, self.drags = self.gui, studio.drags
         self.name = self.dropdown("Piece", action=lambda name: setattr(studio, "selected", name))
-        self.place = gui.add_vector2("Place (m)", (0.0, 0.0), step=0.01)
-        self.turn = gui.add_number("Turn (°)", 0.0, step=0.1)
-        self.size = gui.add_vector3("Size (m)", (1.0, 1.0, 1.0), step=0.01)
+        self.place: Any = gui.add_vector2("Place (m)", (0.0, 0.0), step=0.01)
+        self.turn: Any = gui.add_number("Turn (°)", 0.0, step=0.1)
+        self.size: Any = gui.add_vector3("Size (m)", (1.0, 1.0, 1.0), step=0.01)
         self.needing = [
             self.place,
             self.turn,
@@ -35,7 +35,7 @@ class PieceTab(Controls):
 
     def _edit(self, **changes: Any) -> None:
         if piece := self.drags.piece:
-            self.work.commit(self.drags.edited(**{key: {piece.id: value} for key, value in changes.items()}))
+            self.work.commit(self.drags.edited(True, **{key: {piece.id: value} for key, value in changes.items()}))
 
     def _apply(self) -> None:
         if piece := self.drags.piece:

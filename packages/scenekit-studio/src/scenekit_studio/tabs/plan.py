@@ -76,7 +76,7 @@ class PlanTab(Controls):
         self.work.commit(remove(self.work.scene, index))
 
     def _handle(self, point: np.ndarray, radius: float, color: tuple[int, int, int]) -> Any:
-        name, position = f"/handle-{len(self._handles)}", (*point - self.studio.stage.origin, 0.1)
+        name, position = f"/handle-{len(self._handles)}", np.append(point - self.studio.stage.origin, 0.1)
         self._handles.append(self.studio.server.scene.add_icosphere(name, radius, color, position=position))
         return self._handles[-1]
 

@@ -44,7 +44,7 @@ class Tracing(Controls):
         self._pixels[..., 3] = opacity
         # Half a turn about x, as viser's pictures have y down.
         self._picture = self.studio.server.scene.add_image(
-            "/picture", self._pixels, *size, format="png", wxyz=(0, 1, 0, 0), position=(*size / 2, 0.004)
+            "/picture", self._pixels, *size, format="png", wxyz=(0, 1, 0, 0), position=np.append(size / 2, 0.004)
         )
         return size
 
