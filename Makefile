@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PACKAGES := $(wildcard packages/*)
 
-.PHONY: demo test slow weights schemas
+.PHONY: demo test slow docs dist weights schemas
 
 demo: .venv/.runs
 	$(BIN)/scenekit demo --out demo
@@ -12,10 +12,18 @@ test: .venv/.checks
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+	$(BIN)/mkdocs build --strict
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2
 
 slow: .venv/.checks
 	$(BIN)/tox
+
+docs: .venv/.checks
+	$(BIN)/mkdocs serve
+
+dist: .venv/.checks
+	rm -rf dist
+	for project in . $(PACKAGES); do $(BIN)/python -m build --outdir dist $$project || exit; done
 
 # $(call ship,PACKAGE,NAME,OPTIONS) trains NAME, and puts the run in its package.
 define ship

@@ -157,7 +157,7 @@ def test_shape_open_and_trace_a_plan(user):
 
     user.field("Size").fill(__file__)
     user.button("New floor").click()
-    expect(user.page.get_by_role("alert").filter(has_text="is not a positive length")).to_be_visible()
+    expect(user.page.get_by_role("alert").filter(has_text="is not a size")).to_be_visible()
     plan = {"units": "cm", "floor": [[0, 0], [300, 0], [0, 400]]}
     user.changes(lambda: user.upload("Open a plan", "../a b.json", json.dumps(plan).encode()))
     assert user.scene.room.polygon.area == 6

@@ -60,13 +60,7 @@ class Site:
     def add(self, rooms: Rows, boxes: Boxes, traits: TraitTable, awaits_seats: np.ndarray) -> None:
         """One piece in each of these rooms."""
         every, view = np.ones(len(rooms), dtype=bool), np.tile(NOWHERE, (len(rooms), 1))
-        draw, thing = self._pairs_with(rooms, traits["watched"], "watches")
-        faced = ~unwatched(
-            boxes[draw, None],
-            traits[draw, None],
-            self.things[rooms[draw], thing, None],
-            self.traits[rooms[draw], thing, None],
-        )
+        draw, thing, faced = self._viewers(rooms, boxes, traits)
         draw, seat = draw[faced], self.things[rooms[draw], thing][faced]
         view[draw] = bx.strips_ahead(
             boxes[draw], -bx.points_in_frame(boxes[draw], seat[:, :2])[:, 1] - (seat + boxes[draw])[:, DEPTH] / 2, 0.8
@@ -94,6 +88,12 @@ class Site:
             (self.kinds[rooms[asking], :known] == PIECE) & self.traits[trait][rooms[asking], :known]
         ).nonzero()
         return asking[draw], thing
+
+    def _viewers(self, rooms: Rows, boxes: Boxes, traits: TraitTable) -> tuple[Rows, Rows, np.ndarray]:
+        """Each pair of a draw that is watched and a piece that watches, and whether the two are opposite."""
+        draw, thing = self._pairs_with(rooms, traits["watched"], "watches")
+        seats = rooms[draw], thing, None
+        return draw, thing, ~unwatched(boxes[draw, None], traits[draw, None], self.things[seats], self.traits[seats])
 
     def _near(self, rooms: Rows, boxes: Boxes, margin: float | np.ndarray) -> tuple[Rows, Rows]:
         """The draws and things whose upright bounds come within `margin` in plan, and overlap in height."""
@@ -196,13 +196,7 @@ class Site:
                 flaws[has] += np.bincount(
                     draw, (overlaps(own[draw], self.things[room, thing]) - _GIVE).clip(0) * solid, len(own)
                 )
-        draw, thing = self._pairs_with(rooms, traits["watched"], "watches")
-        faced = ~unwatched(
-            boxes[draw, None],
-            traits[draw, None],
-            self.things[rooms[draw], thing, None],
-            self.traits[rooms[draw], thing, None],
-        )
+        draw, _, faced = self._viewers(rooms, boxes, traits)
         return flaws + 0.5 * (
             (np.bincount(draw, minlength=len(boxes)) > 0) & (np.bincount(draw, faced, len(boxes)) == 0)
         )

@@ -34,6 +34,8 @@ class Mark:
 
 def floor_of(shape: shapely.Geometry) -> list[list[float]]:
     """The outline of the largest part, to a tenth of a millimetre."""
+    if not (np.abs(shape.bounds) <= 1e8).all():
+        raise ValueError("the floor is empty, or lies impossibly far away")
     # Slivers and spikes would cross themselves once they are rounded.
     opened = shape.buffer(-0.002, join_style="mitre").buffer(0.002, join_style="mitre")
     largest = max(shapely.get_parts(shape if opened.is_empty else opened), key=lambda part: part.area)

@@ -64,14 +64,17 @@ class Furnisher:
         best = dict[int, Draw]()
         pending, attempt = list(range(len(jobs))), 0
         while pending:
-            requests, guard = [self._request(jobs[k], attempt) for k in pending], None
+            # Draws that are sure to be needed go in one batch: a few rooms cost little more than one.
+            together = max(min(self.best_of - attempt, BATCH // len(pending)), 1)
+            rows = pending * together
+            requests, guard = [self._request(jobs[k], attempt + n // len(pending)) for n, k in enumerate(rows)], None
             if self.refine and all(request.room.walls for request in requests):
-                plans = [jobs[k].plan for k in pending]
+                plans = [jobs[k].plan for k in rows]
                 kept = [(plan.boxes, trait_table(traits[p.category] for p in plan.objects)) for plan in plans]
                 guard = Guard([spaces(request.room) for request in requests], vocabulary.trait_table(), kept)
             with self.method.using("complete" if self.completing else None) as network:
                 layouts = (network.complete if self.completing else network.sample)(requests, guard)
-            for k, request, layout in zip(pending, requests, layouts, strict=True):
+            for k, request, layout in zip(rows, requests, layouts, strict=True):
                 job = jobs[k]
                 if job.graph:
                     job, layout = _fitted(replace(job, plan=job.plan.changed(room=request.room)), layout, traits)
@@ -83,7 +86,7 @@ class Furnisher:
                     else Draw(job.plan, layout)
                 )
                 best[k] = max(best.get(k, draw), draw, key=lambda each: each.score)
-            attempt += 1
+            attempt += together
             pending = [k for k in pending if attempt < self._draws_for(best[k])]
         for k, job in enumerate(whole):
             yield self._finished(job, best[k], traits)

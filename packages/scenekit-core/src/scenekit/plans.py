@@ -24,9 +24,9 @@ WIDTHS = {"door": 0.9, "window": 1.2}
 
 def read_rectangle(source: str, units: str | None = None) -> Iterator[Scene]:
     """`4x3.5` is a floor 4 m along x and 3.5 m along y, with a corner at the origin. A third length is its height."""
-    width, depth, *height = parse_lengths(re.split(r"(?i)[x\u00d7*]|by", source), source, units)
-    if len(height) > 1:
-        raise SceneKitError(f"{source}: is not a size; give the width and depth, as in 4x3.5")
+    if len(sides := re.split(r"(?i)[x\u00d7*]|by", source)) not in (2, 3) or len(source) > 100:
+        raise SceneKitError(f"{quoted(source)} is not a size; give the width and depth, as in 4x3.5")
+    width, depth, *height = parse_lengths(sides, source, units)
     floor = [(0, 0), (width, 0), (width, depth), (0, depth)]
     yield parse_scene({"floor": floor, **dict(zip(["height"], height, strict=False))}, source)
 

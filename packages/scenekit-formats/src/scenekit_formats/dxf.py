@@ -65,7 +65,9 @@ class _Drawing:
                 if not len(path := make_path(entity)):
                     continue
                 reach = np.ptp(np.array(path.control_vertices()), axis=0).max()
-                points = np.array(list(path.flattening(max(reach, 1e-9) / 1500)))[:, :2]
+                if not np.abs(path.control_vertices()).max() < 1e11:
+                    raise ValueError("a coordinate is out of all proportion")
+                points = np.array(list(path.flattening(max(reach, 1e-3) / 1500)))[:, :2]
                 if key := symbol or (_kind(layer) and (_kind(layer), 0)):
                     self.symbols.setdefault(key, []).append(points)
                 elif not re.search(_OTHER_LAYER, layer, re.I):
@@ -148,25 +150,25 @@ def _outlines(curves: list[tuple[str, np.ndarray]]) -> list[shapely.Polygon]:
 def _rooms(outlines: list[shapely.Polygon], drawing: _Drawing, scale: float) -> list[tuple[shapely.Polygon, str]]:
     """An outline round rooms is a wall's outer face or a border; one within a room is furniture."""
     kept = [each for each in outlines if each.area >= _SMALLEST and not each.buffer(-0.35).is_empty]
-    texts = [
-        (text, shapely.Point(x * scale, y * scale)) for text, (x, y) in drawing.texts if re.search(r"[^\W\d_]{2}", text)
-    ]
-    rooms: list[tuple[shapely.Polygon, str]] = []
-    for outline in sorted(kept, key=lambda each: each.area):
-        within = [(floor, name) for floor, name in rooms if outline.buffer(0.02).contains(floor)]
-        own = [
-            text
-            for text, place in texts
-            if outline.contains(place) and not any(floor.contains(place) for floor, _ in within)
-        ]
+    texts = [(text, scale * np.array(place)) for text, place in drawing.texts if re.search(r"[^\W\d_]{2}", text)]
+    kept.sort(key=lambda each: each.area)
+    places, shapes = shapely.STRtree([shapely.Point(place) for _, place in texts]), shapely.STRtree(kept)
+    rooms: dict[int, tuple[shapely.Polygon, str]] = {}
+    for index, outline in enumerate(kept):
+        inner = [k for k in shapes.query(outline.buffer(0.02), "contains").tolist() if k in rooms]
+        within = [rooms[k] for k in inner]
+        taken = {k for floor, _ in within for k in places.query(floor, "contains").tolist()}
+        own = [texts[k][0] for k in sorted(places.query(outline, "contains").tolist()) if k not in taken]
         name = next((text for text in own if room_type_named(text)), own[0] if own else "")
         covered = sum(floor.area for floor, _ in within)
         if covered > 0.5 * outline.area or any(
             floor.area > 5 and (room_type_named(each) or not room_type_named(name)) for floor, each in within
         ):
             continue
-        rooms = [each for each in rooms if each not in within] + [(outline, name)]
-    return sorted(rooms, key=lambda each: -each[0].area)
+        for k in inner:
+            del rooms[k]
+        rooms[index] = outline, name
+    return sorted(rooms.values(), key=lambda each: -each[0].area)
 
 
 def _marks(drawing: _Drawing, scale: float) -> Iterator[Mark]:
@@ -176,5 +178,8 @@ def _marks(drawing: _Drawing, scale: float) -> Iterator[Mark]:
         if block:
             yield Mark(kind, np.concatenate(points))
             continue
-        for patch in shapely.get_parts(shapely.union_all([shapely.LineString(each).buffer(0.07) for each in points])):
-            yield Mark(kind, np.concatenate([each for each in points if patch.contains(shapely.Point(each[0]))]))
+        starts = shapely.STRtree([shapely.Point(each[0]) for each in points])
+        for patch in shapely.get_parts(
+            shapely.union_all([shapely.MultiPoint(each).convex_hull.buffer(0.07) for each in points])
+        ):
+            yield Mark(kind, np.concatenate([points[k] for k in starts.query(patch, "contains")]))

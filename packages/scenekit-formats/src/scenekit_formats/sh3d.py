@@ -12,7 +12,7 @@ from scenekit.drawings import Mark, chosen_rooms, floor_of, unique, with_marks
 from scenekit.errors import SceneKitError
 from scenekit.geometry import boxes as bx
 from scenekit.naming import category_named, room_type_named
-from scenekit.room import MIN_AREA
+from scenekit.room import MAX_CORNERS, MIN_AREA
 from scenekit.scene import Piece, Scene, placement
 from scenekit.scene_files import parse_scene
 from scenekit.validation import validated
@@ -89,6 +89,8 @@ def _level(home: Element, key: str | None, level: Element | None, prefix: str, s
         corners = [
             (float(point.attrib["x"]) / 100, -float(point.attrib["y"]) / 100) for point in entry.findall("point")
         ]
+        if len(corners) > 20 * MAX_CORNERS or not (np.abs(corners) < 1e6).all():
+            raise ValueError("a room's outline is out of all proportion")
         if len(corners) > 2 and (floor := shapely.Polygon(corners).buffer(0)).area >= MIN_AREA:
             floors.append((floor, entry.get("name", "").strip()))
     # A light source is only a point that glows in Sweet Home 3D's photos.

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -61,6 +62,10 @@ def held_out_accuracy(sample: Sample, made: np.ndarray, real: np.ndarray, model:
 def classifier(sample: Sample) -> Figure:
     from sklearn.ensemble import RandomForestClassifier
 
+    if max(len(sample.scenes), len(sample.real)) > _MOST:
+        rng, both = seeded(sample.seed), (sample.scenes, sample.real)
+        made_rooms, real_rooms = ([each[k] for k in np.sort(rng.permutation(len(each))[:_MOST])] for each in both)
+        sample = replace(sample, scenes=made_rooms, real=real_rooms)
     counts = Counter(piece.category for scene in sample.real for piece in scene.objects)
     categories = tuple(name for name, _ in counts.most_common(_CATEGORIES))
     made, real = (sample.once(_layout_features, scenes, categories) for scenes in (sample.scenes, sample.real))

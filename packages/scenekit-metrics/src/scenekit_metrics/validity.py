@@ -29,22 +29,10 @@ def _counts(scenes: Sequence[Scene]) -> dict[str, np.ndarray]:
         )
         colliding = (deep & (bx.height_overlaps(boxes[:, None], boxes) > TOLERANCE)).any(axis=1)
         ways = Walkways(space, boxes, traits)
-        free = space.walkable.difference(shapely.union_all(ways.obstacles[ways.solid])).area
         clear = overlaps(space.doors[:, None], boxes[in_the_way(boxes)]).max(axis=1, initial=0) <= TOLERANCE
         reached = ways.used & ~ways.blocked()[0]
-        rows.append(
-            (
-                len(boxes),
-                outside.sum(),
-                colliding.sum(),
-                ways.used.sum(),
-                reached.sum(),
-                free,
-                ways.area().area,
-                len(clear),
-                clear.sum(),
-            )
-        )
+        pieces = (len(boxes), outside.sum(), colliding.sum(), ways.used.sum(), reached.sum())
+        rows.append((*pieces, (free := shapely.area(ways.free())).sum(), free[0], len(clear), clear.sum()))
     return dict(zip(_FIELDS, np.array(rows, dtype=float).T, strict=True))
 
 

@@ -137,11 +137,12 @@ class Workspace:
 
     def furnished(self, name: str, rooms: Sequence[Scene], with_graph: bool = False, **asks: Any) -> list[Scene]:
         """New furniture round the locked pieces."""
-        self.require(name)
+        method = self.require(name)
         plans = [room.changed(objects=tuple(p for p in room.objects if p.locked), relations=()) for room in rooms]
         graph = scenekit.graph_of(rooms[0], label=True) if with_graph or self.methods[name].needs_graph else None
-        seed = next(self.seeds)
-        return scenekit.generate(self.method(name), floor=plans, graph=graph, seed=seed, shapes=self.backend, **asks)
+        # Other back ends' shapes can wait until a room is shown.
+        shapes = self.backend if method.shapes == self.backend else None
+        return scenekit.generate(method, floor=plans, graph=graph, seed=next(self.seeds), shapes=shapes, **asks)
 
     def save(self) -> list[Path]:
         """All the rooms. Unless the user named the file, it is one that did not exist when it was first written."""

@@ -43,7 +43,7 @@ class Walkways:
     """The shapes of one arrangement, so that it is cheap to ask again with pieces taken out."""
 
     def __init__(self, space: Space, boxes: Boxes, traits: TraitTable) -> None:
-        self.space = space
+        self.space, self._free = space, dict[bytes, np.ndarray]()
         solid = solid_to_walkers(boxes, traits)[:, None]
         self.obstacles = shapely.polygons(
             bx.points_from_frame(solid, _CORNERS * solid[..., WIDTH:HEIGHT] / 2 + _MARGINS)
@@ -55,11 +55,17 @@ class Walkways:
         self.reach = traits["reach"][self.owner]
         self.thresholds = _middle_lines(space.doors)
 
+    def free(self, present: Mask | bool = True) -> np.ndarray:
+        """The connected areas in which the middle of a person can be, the largest first."""
+        solid = self.solid & present
+        if (key := solid.tobytes()) not in self._free:
+            free = self.space.walkable.difference(shapely.union_all(self.obstacles[solid]))
+            parts = shapely.get_parts(free)
+            self._free[key] = parts[np.argsort(-shapely.area(parts), stable=True)] if len(parts) else np.array([free])
+        return self._free[key]
+
     def area(self, present: Mask | bool = True) -> shapely.Geometry:
-        """The largest connected area in which the middle of a person can be."""
-        free = self.space.walkable.difference(shapely.union_all(self.obstacles[self.solid & present]))
-        parts = shapely.get_parts(free)
-        return parts[shapely.area(parts).argmax()] if len(parts) else free
+        return self.free(present)[0]
 
     def blocked(self, present: Mask | bool = True) -> tuple[Mask, Mask]:
         """The pieces, and the doors, that the walkable area does not reach."""

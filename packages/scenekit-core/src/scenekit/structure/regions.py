@@ -12,15 +12,16 @@ REGION_GAP = 0.4
 def find_regions(boxes: Boxes, hangs: Mask, eps: float = REGION_GAP) -> list[Int[np.ndarray, " members"]]:
     """Pieces clustered by DBSCAN, with `eps` in metres. Larger footprints come first, so a region starts with its key.
 
-    The paper clusters 10,000 surface points a piece. We give DBSCAN the gaps between surfaces, which is the limit
-    of that for dense points. A hanging piece never links two regions: it joins the one below it, or other such pieces.
+    The paper clusters 10,000 surface points a piece. For such dense points, DBSCAN's clusters are the connected
+    components of surfaces within `eps`, which we find directly. A hanging piece never links two regions: it joins the
+    one below it, or other such pieces.
     """
-    from sklearn.cluster import DBSCAN
+    from scipy.sparse.csgraph import connected_components
 
     if not len(boxes):
         return []
     gaps = np.where(hangs[:, None] == hangs, bx.surface_gaps(boxes), 2 * eps)
-    labels = DBSCAN(eps=eps, min_samples=1, metric="precomputed").fit_predict(gaps)
+    labels = connected_components(gaps <= eps, directed=False)[1]
     order = np.lexsort((-bx.areas(boxes).round(4), hangs))
     standing = order[~hangs[order]]
     for lamp in np.flatnonzero(hangs):

@@ -76,7 +76,7 @@ class FurnishTab(Controls):
     def _set_beside(self) -> None:
         if (name := self.other.value) in self.work.methods:
             (room,) = self.work.furnished(name, [self.work.scene], **self._wishes(name))
-            self.work.commit(replace(self.work.state, beside=room))
+            self.work.commit(replace(self.work.state, beside=scenekit.with_shapes(room)))
 
     def _swap(self) -> None:
         if (state := self.work.state).beside:
