@@ -167,3 +167,11 @@ def test_links_out_of_a_folder_are_not_followed(tmp_path, rooms):
     meshes.symlink_to(meshes.rename(tmp_path / "elsewhere"))
     with pytest.raises(scenekit.SceneKitError, match="not a plain file of its folder"):
         scenekit.load(path)[0].save(tmp_path / "room.glb")
+
+
+def test_work_that_would_take_minutes_is_refused(make_scene):
+    heap = make_scene(*((f"n{k}", "armchair", 2, 2, 1, 1, 1, 0) for k in range(300)))
+    with pytest.raises(scenekit.SceneKitError, match="44,850 pairs"):
+        scenekit.refine(heap)
+    with pytest.raises(scenekit.SceneKitError, match="300 nodes"):
+        scenekit.generate(graph=scenekit.graph_of(heap))

@@ -206,6 +206,13 @@ def test_a_piece_on_a_wall_slides_along_it_out_of_a_corner(make_scene):
     assert fit.possible[0] and fit.boxes[0, :2] == pytest.approx([2, 1.7], abs=0.003)
 
 
+def test_a_lamp_by_a_wall_does_not_slide_off_its_table(make_scene):
+    site, room = Site([Space.of(make_scene(openings=[WINDOW]).room)], MIDDLE, 2), np.zeros(1, dtype=int)
+    site.add(room, np.array([[1.0, 1.7, 0.4, 1.2, 0.6, 0.8, 0]]), trait_table([KNOWN["desk"]]), room > 0)
+    lamp = np.array([[1.4, 1.8, 1.05, 0.3, 0.3, 0.5, 0]])
+    assert not site.fit(room, lamp, trait_table([KNOWN["table_lamp"]]), room > 0, nudge=True).possible[0]
+
+
 def test_the_grid_refuses_what_cuts_a_way(make_scene):
     grid, room = WalkGrid([Space.of(make_scene(openings=[DOOR]).room)], MIDDLE, 4), np.zeros(1, dtype=int)
 

@@ -109,7 +109,8 @@ class Site:
         boxes, count = boxes.copy(), len(boxes)
         backed = self._backed(rooms, boxes)
         possible = self._rest(rooms, boxes, traits, backed)
-        start, rides = boxes[:, :2].copy(), (bx.bottoms(boxes) > 0.1) & ~traits["hangs"] & ~backed
+        start, rides = boxes[:, :2].copy(), (bx.bottoms(boxes) > 0.1) & ~traits["hangs"]
+        rides &= traits["stands_on"] | ~backed
         reach = np.where(backed, _ALONG_A_WALL, _FURTHEST) * ~rides * nudge
         draw, thing = self._near(rooms, boxes, reach)
         room = rooms[draw]

@@ -19,6 +19,7 @@ from scenekit.scene_files import read_graphs
 from scenekit.traits import STRUCTURE
 from scenekit.vocabulary import Vocabulary
 
+MOST_NODES = 250
 GraphSource = str | PathLike[str] | Graph | Iterable[Graph]
 
 
@@ -70,6 +71,8 @@ def check_categories(graph: Graph, vocabulary: Vocabulary, where: str) -> None:
     nodes = [node for node in graph.objects if not is_the_floor(node, vocabulary)]
     if not nodes:
         raise SceneKitError(f"{where}has no furniture")
+    if len(nodes) > MOST_NODES:
+        raise SceneKitError(f"{where}has {len(nodes)} nodes, and at most {MOST_NODES} can be laid out")
     for node in nodes:
         if node.category not in vocabulary.categories:
             hint = suggestion(node.category, vocabulary.categories)

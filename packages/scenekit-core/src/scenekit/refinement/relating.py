@@ -14,6 +14,7 @@ SizeRanges = Float[np.ndarray, "pieces 2 3"]
 _SUPPORT = (INDEX["standing_on"], INDEX["above"])
 _ORDERS = np.array([rule.orders is not None for rule in RULES.values()])
 _ROUNDS = 5
+_MOST_TRIALS = 100_000
 
 
 def related(boxes: Boxes, links: Links, locked: Mask, ranges: SizeRanges, urgency: Values) -> Boxes:
@@ -56,6 +57,9 @@ def swapped(boxes: Boxes, links: Links, kinds: np.ndarray, locked: Mask) -> Boxe
         holds = holding(links, boxes)
         ends = np.unique(links[~holds][:, ::2])
         first, second = np.nonzero((kinds[ends, None] == kinds) & ~locked[ends, None] & ~locked)
+        # Among hundreds of equal pieces, each round tries only some of the swaps.
+        some = slice(None, None, 1 + len(first) * max(len(links), len(boxes)) // _MOST_TRIALS)
+        first, second = first[some], second[some]
         orders = np.tile(np.arange(len(boxes)), (len(first), 1))
         orders[np.arange(len(first)), ends[first]], orders[np.arange(len(first)), second] = second, ends[first]
         counts = holding(links, boxes[orders.T]).sum(axis=0)

@@ -17,6 +17,7 @@ from scenekit.structure.leaders import NO_LEADER
 _MOST_PLACES = 400
 _BROKEN = 12.0
 """The cost of a relation that fails, in metres moved."""
+_DARKENS, _WORTH_A_WINDOW = 10.0, 0.6
 
 
 def relocations(plan: Arrangement, index: int, tries: int, anywhere: bool = False) -> Iterator[Arrangement]:
@@ -38,12 +39,15 @@ def relocations(plan: Arrangement, index: int, tries: int, anywhere: bool = Fals
     places, cost = places[near], cost[near]
     others, their = plan.boxes[plan.present], plan.traits[plan.present]
     cost += 8 * crowding(places[:, None], plan.traits[index : index + 1], others, their).max(axis=1, initial=0)
-    cost += 3 * (overlaps(places[:, None], plan.space.windows) > 0.05).any(axis=1)
     carried = bx.from_frame(places[:, None], bx.in_frame(box, plan.boxes[group]))
     fitting = _fits(plan, carried, group) if len(group) > 1 else np.ones((len(places), 1), dtype=bool)
     if len(group) > 1:
         # Where a group collides with itself, only the leader is sure to come; the others are readmitted one by one.
         fitting &= ~faults(plan.space, plan.boxes[group], plan.traits[group])[1].any(axis=1) | (group == index)
+    # Only a piece that matters may darken a window, and only if it has no other place.
+    darkens = (overlaps(carried[:, :, None], plan.space.windows) > TOUCHING).any(axis=2)
+    fitting &= ~darkens | plan.required[group] | (plan.traits["importance"][group] >= _WORTH_A_WINDOW)
+    cost += np.where(fitting[:, group == index][:, 0], _DARKENS * (darkens & fitting).any(axis=1), np.inf)
     cost += 4 * (~fitting * plan.traits["importance"][group]).sum(axis=1)
     for _ in range(tries):
         if np.isinf(cost[best := cost.argmin()]):

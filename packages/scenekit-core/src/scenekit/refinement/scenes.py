@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from scenekit.errors import SceneKitError
 from scenekit.refinement.mending import Mended, mend
 from scenekit.refinement.space import Space, faults
 from scenekit.refinement.wishes import Wishes
@@ -14,6 +15,7 @@ from scenekit.traits import Traits, trait_table
 from scenekit.vocabulary import traits_of
 
 UNMET, DROPPED = "could not meet: ", "dropped "
+MOST_OVERLAPS = 20_000
 
 
 def refine(scene: Scene, onto_walls: bool = False) -> Scene:
@@ -25,6 +27,8 @@ def refine(scene: Scene, onto_walls: bool = False) -> Scene:
     traits, space = traits_of([scene]), Space.of(scene.room)
     table = trait_table(traits[piece.category] for piece in scene.objects)
     locked = np.array([piece.locked for piece in scene.objects], dtype=bool)
+    if len(table) > 200 and (pairs := faults(space, scene.boxes, table)[1].sum() // 2) > MOST_OVERLAPS:
+        raise SceneKitError(f"{scene.id}: {pairs:,} pairs of pieces overlap; refinement takes {MOST_OVERLAPS:,}")
     ids, categories = [piece.id for piece in scene.objects], [piece.category for piece in scene.objects]
     wishes = Wishes.of(ids, categories, scene.boxes, scene.relations) if scene.relations else None
     return applied(scene, mend(space, scene.boxes, table, locked, onto_walls=onto_walls, wishes=wishes), space, traits)

@@ -13,6 +13,7 @@ from scenekit.structure.edges import ROTATION, SAME_WAY
 HYPER_EDGE_KINDS: tuple[HyperEdgeKind, ...] = get_args(HyperEdgeKind)
 SAME_PIVOT = 0.15
 IN_LINE = 0.1
+_NEIGHBOURS = 16
 
 Members = Int[np.ndarray, " members"]
 
@@ -52,7 +53,11 @@ def _rows(boxes: Boxes) -> Bool[np.ndarray, "sets pieces"]:
     """
     parallel = np.abs(bx.wrapped(boxes[:, None, YAW] - boxes[:, YAW])) < SAME_WAY
     parallel &= bx.height_overlaps(boxes[:, None], boxes) > 0.02
-    first, second = np.nonzero(np.triu(parallel, 1))
+    # In a hall of very many pieces, only the lines through near neighbours are tried.
+    apart = np.where(parallel, np.linalg.norm(boxes[:, None, :2] - boxes[:, :2], axis=-1), np.inf)
+    first, second = np.nonzero(
+        np.triu(parallel & (apart.argsort(axis=1, stable=True).argsort(axis=1) < _NEIGHBOURS), 1)
+    )
     sets = []
     for points in (boxes[:, :2], bx.backs(boxes)):
         along = points[second] - points[first]
