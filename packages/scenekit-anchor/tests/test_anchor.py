@@ -98,6 +98,11 @@ def test_kept_pieces_zones_doors_and_windows(anchor, make_scene):
         assert not shapely.intersects(bx.footprints(tall), shapely.box(1.02, 3.7, 3.98, 4)).any()
 
 
+def test_a_desk_stands_where_its_chair_fits(anchor):
+    rooms = scenekit.generate(anchor, floor="4x3.5", want="double_bed,nightstand:2,desk", without="wardrobe", n=60)
+    assert sum(counts(room)["chair"] for room in rooms) >= 59
+
+
 def test_fullness_orders_the_rooms(anchor):
     rooms = [scenekit.generate(anchor, floor="5x4.5", room_type="bedroom", fullness=f, n=12) for f in (0, 0.5, 1)]
     bare, usual, full = (np.mean([len(room.objects) for room in each]) for each in rooms)

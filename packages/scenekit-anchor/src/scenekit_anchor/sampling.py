@@ -152,6 +152,11 @@ class Furnishing:
     def _awaits_seats(self, rooms: np.ndarray, traits: np.ndarray) -> np.ndarray:
         return traits["knee_room"] & ~traits["backs_wall"] & (self._seats_left(rooms) > 1)
 
+    def _awaits_its_chair(self, rooms: np.ndarray, slot: int) -> np.ndarray:
+        """Whether each room's piece is a desk, and the next one a seat."""
+        own, following = (self.traits[self.category[rooms, k % self.category.shape[1]]] for k in (slot, slot + 1))
+        return own["knee_room"] & own["backs_wall"] & following["tucks_under"] & (self.lengths[rooms] > slot + 1)
+
     def run(self) -> list[Layout]:
         for slot in range(self.lengths.max()):
             rooms = np.flatnonzero(self.lengths > slot)
@@ -207,7 +212,7 @@ class Furnishing:
             traits,
             self.sizes[rooms, slot],
             self.asked_for[rooms, slot],
-            self._awaits_seats(rooms, traits),
+            self._awaits_seats(rooms, traits) | self._awaits_its_chair(rooms, slot),
             has_partner,
             partner_of,
             spread,

@@ -10,11 +10,13 @@ from scipy.ndimage import label
 from scenekit.geometry import boxes as bx
 from scenekit.geometry.boxes import DEPTH, WIDTH, YAW, Boxes
 from scenekit.refinement.habits import seating_zones
-from scenekit.refinement.space import WALKWAY, Space
+from scenekit.refinement.space import WALKWAY, Space, without_front
 from scenekit.refinement.walkways import approaches, in_the_way, solid_to_walkers
 from scenekit.traits import TraitTable
 
 _CELLS = 48
+_PULLED_OUT = 0.25
+"""How far a seat stands out from under its table."""
 _WITHIN_A_ROOM = np.pad([[[0, 1, 0], [1, 1, 1], [0, 1, 0]]], ((1, 1), (0, 0), (0, 0)))
 _ALONG = np.array([(-0.5, 0), (0, 0), (0.5, 0), (0, 0)])
 _BY_REACH = np.array([(-0.9, 0), (0, 0), (0.9, 0), (0, -0.6)])
@@ -81,6 +83,7 @@ class WalkGrid:
         """Add each room's piece if it can be reached and cuts nothing off, or by `force`. Returns which were added.
 
         A table that is to be `seated` takes its chairs' floor from the start, and must be reached on both long sides.
+        A desk does the same at its front.
         """
         admitted, own = np.ones(len(rooms), dtype=bool), np.flatnonzero(in_the_way(boxes))
         if not len(own):
@@ -88,7 +91,10 @@ class WalkGrid:
         force, rooms, boxes, traits = np.broadcast_to(force, len(rooms))[own], rooms[own], boxes[own], traits[own]
         seated = np.broadcast_to(seated, len(admitted))[own]
         wide = boxes[:, WIDTH] >= boxes[:, DEPTH]
-        boxes = np.where(seated[:, None], seating_zones(boxes, traits, 0.25), boxes)
+        table = seated & ~traits["backs_wall"]
+        boxes = np.where(
+            table[:, None], seating_zones(boxes, traits, _PULLED_OUT), without_front(boxes, -_PULLED_OUT * seated)
+        )
         solid = solid_to_walkers(boxes, traits).astype(np.float32)[..., None, None]
         x, y = self.steps[rooms, 0, None] - solid[:, 0], self.steps[rooms, 1, :, None] - solid[:, 1]
         cos, sin, margin = np.cos(solid[:, YAW]), np.sin(solid[:, YAW]), np.float32(WALKWAY / 2)
@@ -101,7 +107,7 @@ class WalkGrid:
         cells = self._cells(rooms, bx.points_from_frame(strips[:, :, None], spots).reshape(len(rooms), -1, 2))
         # Cell 0 is a corner of the room's frame, which is never free.
         long_sides = np.eye(4, dtype=bool)[np.where(wide[:, None], (0, 2), (1, 3))]
-        sides = np.where(seated[:, None, None], long_sides, np.stack([used, np.zeros_like(used)], axis=1))
+        sides = np.where(table[:, None, None], long_sides, np.stack([used, np.zeros_like(used)], axis=1))
         slots = self.counts[rooms, None] + np.arange(2)
         self.targets[rooms[:, None], slots] = cells[:, None] * sides.repeat(len(_ALONG), axis=2)
         wanted = self.wanted[rooms, : slots.max() + 1]
