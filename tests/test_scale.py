@@ -15,10 +15,10 @@ PLAN = {"floor": "4x3.5", "room_type": "bedroom"}
 TINY = {"width": 16, "message_width": 8, "batch_size": 6}
 
 
-def torchrun(folder, *words):
+def torchrun(folder, *words, module="scenekit"):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    launcher = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} -m scenekit"
+    launcher = f"-m torch.distributed.run --nproc-per-node 2 --master-addr 127.0.0.1 --master-port {port} -m {module}"
     done = subprocess.run(
         [sys.executable, *launcher.split(), *map(str, words)], cwd=folder, capture_output=True, text=True
     )
@@ -67,6 +67,16 @@ def test_everything_that_learns_does_so_in_two_processes(tmp_path, name):
     torchrun(tmp_path, "train", name, "--steps", 1, "--out", "two", "--device", "cpu")
     scenekit.train(name, out=tmp_path / "one", steps=1, settings={"splits": 2}, device="cpu", quiet=True)
     torch.testing.assert_close(gradients(tmp_path / "two"), gradients(tmp_path / "one"), rtol=1e-3, atol=1e-5)
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_gloos_threads_end_with_the_training(tmp_path):
+    (tmp_path / "job.py").write_text("""import pathlib, scenekit
+scenekit.train("anchor", "builtin:30", steps=1, out="run", device="cpu", quiet=True)
+print(*(path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")))""")
+    threads = torchrun(tmp_path, module="job")
+    assert threads.strip() and "gloo" not in threads
 
 
 def test_workers_and_shards_change_no_byte(cli, tmp_path):

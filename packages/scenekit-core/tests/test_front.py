@@ -141,9 +141,9 @@ def test_a_retrieved_model_keeps_its_texture_and_credit_through_a_scene_file(fut
 
 @pytest.mark.slow
 def test_the_ssr_samples_give_their_rooms(real_data):
-    known = {scene.room.floor: scene for scene in scenekit.load(real_data / "front-rooms" / "val.jsonl")}
+    known = scenekit.load(real_data / "front-rooms" / "val.jsonl")
     for scene in scenekit.load(real_data / "ssr-3dfront"):
-        same = [each for each in known.values() if each.room.polygon.equals(scene.room.polygon)]
+        same = [each for each in known if each.room.polygon.equals(scene.room.polygon)]
         assert any(
             [p.category for p in each.objects] == [p.category for p in scene.objects]
             and np.allclose(each.boxes[:, :6], scene.boxes[:, :6], atol=0.011)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 
 import torch
 from torch import distributed
@@ -45,6 +46,9 @@ def joined(device: torch.device) -> Iterator[Team]:
     if starts:
         if device.type == "cuda":
             torch.cuda.set_device(device)
+        # DDP imports this module, whose default arguments would hold the group. Its threads would then outlive it,
+        # and can abort the process as Python exits.
+        import_module("torch.distributed.nn")
         distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
         is_team = distributed.is_available() and distributed.is_initialized()
