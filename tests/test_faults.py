@@ -1,6 +1,7 @@
 """Kills, Ctrl-C, a full disk, hostile files, and strangers' folders."""
 
 import json
+import os
 import random
 import resource
 import shutil
@@ -24,6 +25,7 @@ PROGRAM = "import scenekit.training.loop as l, scenekit.cli as c; l.CHECKPOINT_S
 
 def start(folder, *words, program="import scenekit.cli as c; c.main()", limits=()):
     def limit():
+        os.setpgrp()
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for kind, most in limits:
             resource.setrlimit(kind, (most, most))
@@ -76,6 +78,17 @@ def test_twenty_kills_of_training_change_nothing(tmp_path):
         finish(start(tmp_path, *TRAIN, 900, "--out", name))
     killed, whole = (load_file(tmp_path / name / "checkpoint.safetensors") for name in ("killed", "whole"))
     assert all(killed[name].equal(whole[name]) for name in whole) and not list(run.glob("*.partial"))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("send", "number", "status"), [(os.killpg, signal.SIGINT, 130), (os.kill, signal.SIGKILL, -9)])
+def test_workers_end_quietly_with_their_parent(tmp_path, send, number, status):
+    process = start(tmp_path, *GENERATE, 50_000, "--workers", 2, "--out", "rooms.jsonl")
+    wait_for(process, lambda: journalled(tmp_path) > 200)
+    send(process.pid, number)
+    # The output ends only when every worker has.
+    output = process.communicate(timeout=60)[0]
+    assert process.returncode == status and "Traceback" not in output, output
 
 
 @pytest.mark.slow

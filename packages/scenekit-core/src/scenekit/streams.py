@@ -16,6 +16,7 @@ from scenekit.registry import plugins
 from scenekit.runs import WEIGHTS
 from scenekit.scene import Scene
 from scenekit.shapes import Backend, ShapeBuilder
+from scenekit.workers import pool
 
 T = TypeVar("T")
 
@@ -127,10 +128,10 @@ class Order:
         if self.workers == 1:
             yield from (work(batch, self.maker) for batch in batches)
             return
-        from joblib import Parallel, delayed
+        from joblib import delayed
 
         maker, waiting = self.maker.portable(), iter(batches)
-        with Parallel(self.workers, return_as="generator", batch_size=1) as parallel:
+        with pool(self.workers, batch_size=1) as parallel:
             while some := [batch for _, batch in zip(range(8 * self.workers), waiting, strict=False)]:
                 yield from parallel(delayed(_in_worker)(work, batch, maker, self.digest) for batch in some)
 

@@ -10,6 +10,7 @@ from typing import TypeVar
 
 from scenekit.errors import SceneKitError
 from scenekit.scene import Scene
+from scenekit.workers import pool
 
 log = logging.getLogger(__name__)
 Entry = TypeVar("Entry")
@@ -68,9 +69,9 @@ def read_all(
     attempt, entries = partial(_attempt, read, noun), list(entries)
     results: Iterable[tuple[list[Scene], Counter[str], str]] = map(attempt, entries)
     if parallel and len(entries) >= _WORTH_WORKERS:
-        from joblib import Parallel, delayed
+        from joblib import delayed
 
-        results = Parallel(-1, return_as="generator")(map(delayed(attempt), entries))
+        results = pool(-1)(map(delayed(attempt), entries))
     skipped, count, last = Counter[str](), 0, ""
     for scenes, causes, error in results:
         skipped, last = skipped + causes, error or last
