@@ -11,7 +11,7 @@ import scenekit
 PLAN = {"floor": "7x4.5", "room_type": "living_dining_room"}
 
 
-def training_step(network, examples):
+def training_step(network, examples, steps=4):
     optimizer = torch.optim.AdamW(network.train().parameters(), lr=1e-5, fused=True)
 
     def step():
@@ -19,7 +19,7 @@ def training_step(network, examples):
         sum(network.loss(examples, 0.9).values()).backward()
         optimizer.step()
 
-    return seconds(lambda: [step() for _ in range(4)], 2) / 4 / len(examples)
+    return seconds(lambda: [step() for _ in range(steps)], 2) / steps / len(examples)
 
 
 def fresh(name, preset, rooms):
@@ -79,7 +79,8 @@ def main():
     objects = [parts.prepare(scene, None) for scene in scenekit.load("furniture:900")]
     for nodes, peer, goal in ((9, "6.6", "0.15"), (39, "29", "1.5")):
         near = sorted(trees, key=lambda tree: abs(len(tree.pieces) + tree.region.max() + 2 - nodes))[:32]
-        row(f"`hgn`: training, a room tree of {nodes} nodes", training_step(hgn.network, near), peer, goal)
+        # Only some of its steps also tune the object networks.
+        row(f"`hgn`: training, a room tree of {nodes} nodes", training_step(hgn.network, near, 40), peer, goal)
         near = sorted(objects, key=lambda each: abs(len(each[0].label) - nodes))[:32]
         row(f"`parts`: training, a part tree of {nodes} nodes", training_step(parts, near), peer, goal)
 

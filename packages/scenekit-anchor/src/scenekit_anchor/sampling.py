@@ -43,7 +43,7 @@ def furnished(network: "Anchor", requests: Sequence[Request], guard: "Guard | No
             break
         ground = [guard.spaces[k] for k in again], [guard.kept[k] for k in again]
         retry = Furnishing(network, [requests[k] for k in again], ground, (first, again))
-        for k, layout, less in zip(again, retry.run(), retry.lost, strict=True):
+        for k, layout, less in zip(again, retry.run(lost[again]), retry.lost, strict=True):
             if less < lost[k]:
                 layouts[k], lost[k] = layout, less
     return layouts
@@ -114,7 +114,10 @@ class Furnishing:
     @property
     def lost(self) -> np.ndarray:
         """For each room, the importance of the pieces that were chosen and found no place, or only a bad one."""
-        planned = np.arange(self.stands.shape[1]) < self.lengths[:, None]
+        return self._lost_before(self.stands.shape[1])
+
+    def _lost_before(self, slot: int) -> np.ndarray:
+        planned = np.arange(self.stands.shape[1]) < np.minimum(self.lengths, slot)[:, None]
         return (self.traits["importance"][self.category] * (planned & (self.forced | ~self.stands))).sum(axis=1)
 
     def _keep(self, room: int, example: RoomExample) -> None:
@@ -157,9 +160,11 @@ class Furnishing:
         own, following = (self.traits[self.category[rooms, k % self.category.shape[1]]] for k in (slot, slot + 1))
         return own["knee_room"] & own["backs_wall"] & following["tucks_under"] & (self.lengths[rooms] > slot + 1)
 
-    def run(self) -> list[Layout]:
+    def run(self, to_beat: np.ndarray | float = np.inf) -> list[Layout]:
+        """A room is given up once it has lost as much as `to_beat`."""
         for slot in range(self.lengths.max()):
-            rooms = np.flatnonzero(self.lengths > slot)
+            if not len(rooms := np.flatnonzero((self.lengths > slot) & (self._lost_before(slot) < to_beat))):
+                break
             self.left[rooms, self.category[rooms, slot]] -= 1
             if len(drawn := rooms[(self.kept[rooms] <= slot) & ~self._is_pointless(rooms, slot)]):
                 self._draw(drawn, slot)
