@@ -124,3 +124,10 @@ def test_without_walls_only_relations_are_mended(make_scene):
     )
     result = scenekit.refine(scene)
     assert unmet(result) == [] and result.objects[2] == scene.objects[2]
+
+
+@pytest.mark.parametrize("typed", ["lamp left_of bed", "lamp Left of bed", "lamp, left_of, bed"])
+def test_a_relation_may_be_typed_as_words(typed):
+    nodes = [{"id": "lamp", "category": "floor_lamp"}, {"id": "bed", "category": "double_bed"}]
+    graph = scenekit.Graph.model_validate({"objects": nodes, "relations": [typed]})
+    assert graph.relations == (("lamp", "left_of", "bed"),)

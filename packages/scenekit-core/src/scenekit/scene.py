@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
 from jaxtyping import Float
-from pydantic import Field, PrivateAttr, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, field_validator, model_validator
 
 import scenekit
 from scenekit.errors import quoted, suggestion
@@ -36,6 +36,13 @@ Relation = tuple[Name, Name, Name]
 EdgeKind = Literal["adjacent", "translation", "reflection", "rotation"]
 HyperEdgeKind = Literal["rotation", "parallel"]
 RoomEdgeKind = Literal["aligned", "inside"]
+
+
+def _as_triple(relation: object) -> object:
+    """A relation may be typed as words, as in `lamp left of bed`."""
+    if isinstance(relation, str) and len(words := relation.replace(",", " ").split()) >= 3:
+        return words[0], " ".join(words[1:-1]), words[-1]
+    return relation
 
 
 class PartEdge(Model):
@@ -175,7 +182,9 @@ class Graph(Document):
     room_type: Label | None = None
     """For a graph with no floor. `room: {type: bedroom}` says the same."""
     objects: tuple[Node, ...] = Field(min_length=1, max_length=MAX_PIECES)
-    relations: tuple[tuple[Name, Label, Name], ...] = Field(default=(), max_length=MAX_RELATIONS)
+    relations: tuple[Annotated[tuple[Name, Label, Name], BeforeValidator(_as_triple)], ...] = Field(
+        default=(), max_length=MAX_RELATIONS
+    )
 
     @model_validator(mode="before")
     @classmethod
