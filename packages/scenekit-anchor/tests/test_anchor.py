@@ -103,6 +103,13 @@ def test_a_desk_stands_where_its_chair_fits(anchor):
     assert sum(counts(room)["chair"] for room in rooms) >= 59
 
 
+def test_a_bed_leaves_room_for_what_the_graph_puts_on_its_sides(anchor):
+    nodes = [{"id": "bed", "category": "double_bed"}, *({"id": name, "category": "nightstand"} for name in "ab")]
+    graph = scenekit.Graph(objects=nodes, relations=["a left of bed", "b right of bed"])
+    rooms = scenekit.generate(anchor, graph=graph, floor="4.5x4", n=12)
+    assert all(abs(np.sin(room.objects[0].yaw)) < 0.1 and not room.notes for room in rooms)
+
+
 def test_fullness_orders_the_rooms(anchor):
     rooms = [scenekit.generate(anchor, floor="5x4.5", room_type="bedroom", fullness=f, n=12) for f in (0, 0.5, 1)]
     bare, usual, full = (np.mean([len(room.objects) for room in each]) for each in rooms)

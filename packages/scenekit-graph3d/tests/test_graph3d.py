@@ -183,3 +183,12 @@ def test_each_adversarial_loss_reaches_only_its_own_side():
 @pytest.mark.slow
 def test_the_paper_preset_trains_at_its_own_size(tmp_path, rooms):
     assert scenekit.train("graph3d", rooms, out=tmp_path, steps=2, preset="paper", quiet=True).progress.steps == 2
+
+
+def test_left_of_a_bed_is_beside_it_so_that_an_edit_leaves_the_bed():
+    kinds = {"bed": "double_bed", "a": "nightstand", "b": "nightstand", "w": "wardrobe"}
+    nodes = [{"id": name, "category": category} for name, category in kinds.items()]
+    left, right = (scenekit.Graph(objects=nodes, relations=[f"w {side} of bed"]) for side in ("left", "right"))
+    for room in scenekit.generate("graph3d", graph=left, n=6):
+        edited = scenekit.edit_graph(room, right)
+        assert abs(np.sin(room.objects[0].yaw)) < 0.1 and edited.objects[:3] == room.objects[:3] and not edited.notes

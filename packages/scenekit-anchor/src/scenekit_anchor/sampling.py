@@ -11,8 +11,9 @@ from torch import Tensor
 from scenekit.geometry import boxes as bx
 from scenekit.layout import Layout, Request
 from scenekit.nn.placing import Placed, Stage
+from scenekit.refinement.mending import KEY_IMPORTANCE
 from scenekit.refinement.space import Space
-from scenekit.relations import CLEAR, links_of, slacks
+from scenekit.relations import CLEAR, DIRECTIONS, links_of, slacks
 from scenekit.structure.anchors import anchoring
 from scenekit.training.room_batches import RoomExample, Rooms
 from scenekit.traits import TraitTable
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from scenekit.refinement import Guard
     from scenekit_anchor.network import Anchor
 
-_BROKEN = 0.6
+_BROKEN, _NO_ROOM_LEFT = 0.6, 0.25
 _WORTH_A_RETRY = 0.7
 """Of importance lost: a wardrobe, a TV stand, or two chairs."""
 
@@ -209,8 +210,7 @@ class Furnishing:
         partner_of = np.where(repeats, self.single[rooms], -1)
         has_partner = traits["tucks_under"] & (self.left[rooms, category] > 0) & network.config.pairs
         spread = self.floor.new_tensor(self.spreads[rooms]) if slot == 0 else None
-        links = self.links[np.isin(self.links[:, 0], rooms) & (self.links[:, 1::2].max(axis=1) == slot)]
-        links = links[self.stands[links[:, 0], links[:, 1::2].min(axis=1)]]
+        links = self.links[np.isin(self.links[:, 0], rooms) & (self.links[:, 1::2] == slot).any(axis=1)]
         turn = Turn(
             rooms,
             steps,
@@ -221,7 +221,7 @@ class Furnishing:
             has_partner,
             partner_of,
             spread,
-            partial(self._broken, rooms, links) if len(links) else None,
+            partial(self._broken, rooms, slot, links) if len(links) else None,
         )
         drawing = Drawing(network.placer.placement, network.config, turn, self.rngs).run(self.site, self.grid)
         done, (anchor, twin) = drawing.done, drawing.labels[:, :2].T
@@ -242,14 +242,26 @@ class Furnishing:
             self.site.add(rooms[done], drawing.boxes[done], traits[done], turn.awaits_seats[done])
             self.site.seated(rooms[traits["tucks_under"] & (self._seats_left(rooms) == 0)])
 
-    def _broken(self, rooms: np.ndarray, links: np.ndarray, step: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-        """How badly each draw fails its relations to the pieces that stand. Directions are in the plan's axes."""
+    def _broken(
+        self, rooms: np.ndarray, slot: int, links: np.ndarray, step: np.ndarray, boxes: np.ndarray
+    ) -> np.ndarray:
+        """How badly each draw fails its relations to the pieces that stand, or turns its back on one still to come.
+
+        Directions are in the plan's axes.
+        """
         link, draw = np.nonzero(links[:, :1] == rooms[step])
         room, subject, rule, other = links[link].T
-        own, theirs = (
-            bx.from_frame(self.frames[room], each)
-            for each in (boxes[draw], self.boxes[room, np.minimum(subject, other)])
-        )
-        leads = (subject > other)[:, None]
-        margin = slacks(rule, np.where(leads, own, theirs), np.where(leads, theirs, own)) - CLEAR[rule] / 5
-        return np.bincount(draw, (margin < 0) * (_BROKEN - 0.2 * margin), len(step))
+        leads = subject == slot
+        partner = np.where(leads, other, subject)
+        own, theirs = (bx.from_frame(self.frames[room], each) for each in (boxes[draw], self.boxes[room, partner]))
+        stands = self.stands[room, partner]
+        theirs[~stands] = own[~stands]
+        ends = np.where(leads[:, None], own, theirs), np.where(leads[:, None], theirs, own)
+        margin = slacks(rule, *ends) - CLEAR[rule] / 5
+        flaws = stands * (margin < 0) * (_BROKEN - 0.2 * margin)
+        towards = DIRECTIONS[rule % len(DIRECTIONS)] * np.where(leads, -1, 1)[:, None]
+        traits = self.traits[self.category[room, slot]]
+        is_key = traits["backs_wall"] & (traits["importance"] >= KEY_IMPORTANCE)
+        waits = is_key & (partner > slot) & (rule < len(DIRECTIONS))
+        flaws += _NO_ROOM_LEFT * (waits & ((bx.fronts(own) * towards).sum(axis=1) < -0.9))
+        return np.bincount(draw, flaws, len(step))

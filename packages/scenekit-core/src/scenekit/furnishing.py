@@ -67,7 +67,8 @@ class Furnisher:
             # Draws that are sure to be needed go in one batch: a few rooms cost little more than one.
             together = max(min(self.best_of - attempt, BATCH // len(pending)), 1)
             rows = pending * together
-            requests, guard = [self._request(jobs[k], attempt + n // len(pending)) for n, k in enumerate(rows)], None
+            requests = [self._request(jobs[k], attempt + n // len(pending), best.get(k)) for n, k in enumerate(rows)]
+            guard = None
             if self.refine and all(request.room.walls for request in requests):
                 plans = [jobs[k].plan for k in rows]
                 kept = [(plan.boxes, trait_table(traits[p.category] for p in plan.objects)) for plan in plans]
@@ -98,11 +99,12 @@ class Furnisher:
     def _shows_kept(self, job: Job) -> bool:
         return self.completing or bool(job.graph) or "kept" in plugins().methods[self.method.run.method].takes
 
-    def _request(self, job: Job, attempt: int) -> Request:
+    def _request(self, job: Job, attempt: int, best: Draw | None) -> Request:
         rng, room, vocabulary = seeded(self.seed, job.index, attempt), job.plan.room, self.method.vocabulary
         if job.graph and job.floorless and room.walls:
             categories = [each.category for each in (*job.graph.objects, *job.brief.wanted)]  # type: ignore[attr-defined]
-            room = likely_room(room, categories, vocabulary, rng, attempt)
+            fitted = best and best.sound and not (best.fails or best.lacks)
+            room = likely_room(room, categories, vocabulary, rng, 0 if fitted else attempt)
         given = tuple(p for p in job.plan.objects if self._shows_kept(job) and p.category in vocabulary.categories)
         # Steps of the golden ratio leave any few consecutive rooms far apart.
         turn = (job.index if job.option is None else job.option) + 7 * attempt
@@ -128,7 +130,7 @@ class Furnisher:
         if not self.refine or not best.plan.room.walls:
             return self.best_of
         sound = best.sound or self._checks_itself
-        draws = DRAWS_FOR_ESSENTIALS if best.lacks or best.fails else 1 if sound else DRAWS
+        draws = DRAWS_FOR_ESSENTIALS if best.lacks or best.fails or best.crosswise else 1 if sound else DRAWS
         # Among very many pieces some always stand badly, and another draw is slow and no better.
         return max(self.best_of, min(draws, max(_MOST_DRAWN // max(len(best.layout.boxes), 1), 1)))
 

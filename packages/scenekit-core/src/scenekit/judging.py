@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from scenekit.briefs import described, matched
+from scenekit.geometry.boxes import YAW, Boxes
 from scenekit.jobs import Job
 from scenekit.layout import Layout
 from scenekit.refinement.habits import out_of_place
 from scenekit.refinement.mending import Mended, mend
 from scenekit.refinement.space import Space, faults
 from scenekit.refinement.wishes import Wishes
-from scenekit.relations import holding
+from scenekit.relations import INDEX, Links, holding
 from scenekit.scene import Scene
-from scenekit.traits import Traits, trait_table
+from scenekit.traits import Traits, TraitTable, trait_table
 from scenekit.vocabulary import UNTYPED, Vocabulary
 
 NOTHING = "nothing was found that is missing and fits"
@@ -34,6 +35,14 @@ class Draw:
     """A note for each essential role that it does not fill, and each wish that it does not meet."""
     fails: bool = False
     """A relation is unmet, or a node has no place."""
+    crosswise: bool = False
+    """It reads a graph's left and right otherwise than a person would."""
+
+
+def _is_crosswise(links: Links, boxes: Boxes, traits: TraitTable) -> bool:
+    """To be left of a bed is to be beside it, so a bed that is named in that way should not face along x."""
+    named = links[np.isin(links[:, 1], (INDEX["left_of"], INDEX["right_of"]))][:, ::2].ravel()
+    return bool(((traits["access"][named] == "sides") & (np.abs(np.sin(boxes[named, YAW])) > 0.7)).any())
 
 
 @dataclass(frozen=True)
@@ -76,15 +85,15 @@ class Judge:
             for w, row in zip(wanted, rows, strict=True)
             if row is None or not kept[row]
         ]
-        unmet = 0
+        unmet, crosswise = 0, bool(wishes and job.floorless and _is_crosswise(wishes.links, boxes, traits))
         if wishes:
             open_links = wishes.links[new[wishes.links[:, ::2]].any(axis=1)]
             unmet = int((~holding(open_links, mended.boxes if mended else boxes)).sum())
         # In completion, the piece that is missed is worth having even where it stands a little badly.
         worth = np.where(good, 1.0, np.where(kept & self.completing, 0.5, -1.0))
         score = traits["importance"] @ worth - 5 * len(lacks) - 8 * len(missed) - 3 * doors - 4 * unmet - 10 * stuck
-        sound = bool(good[new].all() and not doors)
-        return Draw(plan, layout, space, mended, float(score), sound, (*lacks, *missed), bool(unmet or stuck))
+        sound, fails = bool(good[new].all() and not doors), bool(unmet or stuck)
+        return Draw(plan, layout, space, mended, float(score - crosswise), sound, (*lacks, *missed), fails, crosswise)
 
     def _essentials(self, job: Job) -> list[str]:
         """Those that the method is free to add."""
