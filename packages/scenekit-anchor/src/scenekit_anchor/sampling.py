@@ -252,7 +252,7 @@ class Furnishing:
         link, draw = np.nonzero(links[:, :1] == rooms[step])
         room, subject, rule, other = links[link].T
         leads = subject == slot
-        partner = np.where(leads, other, subject)
+        partner = subject + other - slot
         own, theirs = (bx.from_frame(self.frames[room], each) for each in (boxes[draw], self.boxes[room, partner]))
         stands = self.stands[room, partner]
         theirs[~stands] = own[~stands]
