@@ -10,6 +10,7 @@ plugins:
         python:
           options:
             show_source: false
+            filters: ["!^_"]
             show_root_heading: false
             show_root_toc_entry: false
             show_if_no_docstring: true

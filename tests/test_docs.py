@@ -67,3 +67,9 @@ def test_shipped_weights_are_small_and_from_built_in_data():
     sizes = {name: sum(path.stat().st_size for path in folder.iterdir()) for name, folder in folders.items()}
     assert max(sizes.values()) < 5e6 and sum(sizes.values()) < 40e6
     assert all(re.fullmatch(r"(builtin|furniture):\d+", scenekit.load_method(name).run.data.source) for name in TRAINED)
+
+
+def test_the_plugin_tutorial_includes_its_code():
+    """A formatter takes the include lines for Python, and can space them out of recognition."""
+    lines = [line for line in (ROOT / "docs" / "plugins.md").read_text().splitlines() if line.startswith("--8")]
+    assert lines and all(re.fullmatch(r'--8<-- ".+"', line) for line in lines)
