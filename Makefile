@@ -45,7 +45,7 @@ weights: .venv/.runs
 	$(call ship,baselines,grains,--data builtin:3000 --steps 2200)
 	$(call ship,baselines,deep-priors,--data builtin:3000 --steps 2800)
 	$(call ship,baselines,occnet,--data builtin:1500 --steps 2500)
-	$(call ship,anchor,anchor,--data builtin:10000 --steps 9000 --set variants=3 --set dropout=0.05 --set weight_decay=0.1)
+	$(call ship,anchor,anchor,--data builtin:10000 --steps 9000 --set variants=3 --set dropout=0.05 --set weight_decay=0.1 --set stretch=0.08)
 	$(call ship,metrics,sgpn,--data builtin:3000 --steps 7275)
 
 schemas: .venv/.runs

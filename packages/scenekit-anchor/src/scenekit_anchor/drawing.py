@@ -169,10 +169,9 @@ class Drawing:
         seats = np.flatnonzero(
             traits["tucks_under"] & (traits["importance"] > 0.4) & (tables[:, bx.DEPTH] > 0) & fit.possible
         )
-        if round_ > 0 and len(seats):
-            flaws[seats] += (
-                0.5 * (bx.penetrations(bx.strips_ahead(boxes[seats], 0.4, 0.1), tables[seats]) <= 0) * follows[seats]
-            )
+        # A lounge chair may stand as it was first drawn, but a dining chair always faces its table.
+        if len(held := seats[follows[seats] & ((round_ > 0) | (traits["importance"][seats] > 0.5))]):
+            flaws[held] += 0.5 * (bx.penetrations(bx.strips_ahead(boxes[held], 0.4, 0.1), tables[held]) <= 0)
         firsts = seats[turn.has_partner[step[seats]] & (flaws[seats] == 0)]
         if len(firsts):
             # A pair is one decision: the first needs a place for the second.

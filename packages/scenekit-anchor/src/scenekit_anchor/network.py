@@ -19,7 +19,7 @@ from scenekit.vocabulary import Vocabulary
 from scenekit_anchor.config import Config
 from scenekit_anchor.examples import Lesson, lesson_of, placing_order
 from scenekit_anchor.inventory import Inventory, count_features
-from scenekit_anchor.sampling import furnished
+from scenekit_anchor.sampling import furnished, head_of
 
 if TYPE_CHECKING:
     from scenekit.refinement import Guard
@@ -81,7 +81,7 @@ class Anchor(LayoutNetwork[Config, Lesson]):
             take(pad(replay.pieces, (0, 0, 1, 0)), room, slot),
         )
         state = self.state(category, *known, counts[room] - so_far[room, slot], so_far[room, slot, category] - 1)
-        steps = replay.steps_at(room, slot, state, category, state.new_zeros(len(room), 7), slot - 1)
+        steps = replay.steps_at(room, slot, state, category, head_of(rooms.boxes[room, 0], slot > 0), slot - 1)
         losses = replay.placement_losses(room, slot, steps, _WEIGHTS) | {
             "inventory": self.inventory.loss(floor, counts)
         }

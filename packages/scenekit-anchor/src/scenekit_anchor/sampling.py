@@ -50,6 +50,14 @@ def furnished(network: "Anchor", requests: Sequence[Request], guard: "Guard | No
     return layouts
 
 
+def head_of(first: Tensor, stands: Tensor) -> Tensor:
+    """The pose by which the placer takes its bearings: the back of the room's first piece, such as a bed's head."""
+    yaw, reach = first[:, 6], first[:, 4] / 2
+    none = torch.zeros_like(yaw)
+    pose = [first[:, 0] - reach * yaw.sin(), first[:, 1] + reach * yaw.cos(), none + 1, none, none, none, yaw]
+    return torch.stack(pose, dim=1) * stands[:, None]
+
+
 class Furnishing:
     """Tables here have a row for each room and a column for each slot. A piece left out leaves its slot empty."""
 
@@ -205,7 +213,8 @@ class Furnishing:
         before = ((self.category[rooms, :slot] == category[:, None]) & self.stands[rooms, :slot]).sum(axis=1)
         known = (self.floor[rows], stage.memory[rows], stage.last[rows], self.floor.new_tensor(self.left[rooms]))
         state = network.state(kinds, *known, self.floor.new_tensor(before))
-        steps = stage.steps_for(rows, state, kinds, state.new_zeros(len(rooms), 7), self._tensor(self.last[rooms]))
+        head = head_of(state.new_tensor(self.boxes[rooms, 0]), self._tensor(self.stands[rooms, 0] & (slot > 0)))
+        steps = stage.steps_for(rows, state, kinds, head, self._tensor(self.last[rooms]))
         repeats = (self.category[rooms, slot - 1] == category)[:, None]
         partner_of = np.where(repeats, self.single[rooms], -1)
         has_partner = traits["tucks_under"] & (self.left[rooms, category] > 0) & network.config.pairs

@@ -31,7 +31,7 @@ class Demo:
 def demo_room(seed: int = 0) -> Scene:
     """A room by the default method, with shapes. With no method for a bare floor it is a built-in one, with a note."""
     if (name := plugins().default_method()) and (spec := plugins().methods[name]).weights and not spec.needs_graph:
-        (scene,) = generate(floor=Room.model_validate(_PLAN), seed=seed, best_of=8)
+        (scene,) = generate(floor=Room.model_validate(_PLAN), seed=seed, best_of=3)
     else:
         hint = f"this is a built-in room; to furnish your own, run {install_command()}"
         scene = builtin_room(seed, 0, "living_dining_room").changed(notes=(hint,))
