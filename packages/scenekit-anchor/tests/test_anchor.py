@@ -244,3 +244,12 @@ def test_an_inventory_obeys_its_limits():
     with torch.no_grad():
         drawn = Inventory(4, 8, 0).sample(torch.randn(50, 8), limits, ["bed", "bed", None, None], rngs)
     assert drawn[:, :2].any(axis=1).all() and (drawn[:, :2] == 0).any(axis=0).all() and (drawn[:, 2:] == (20, 0)).all()
+
+
+def test_the_best_of_a_floorless_graph_does_not_depend_on_the_batch(anchor, monkeypatch):
+    nodes = [{"id": name, "category": name} for name in ("double_bed", "wardrobe", "desk", "bookcase", "dresser")]
+    asked = {"graph": scenekit.Graph(objects=nodes, relations=["wardrobe left of double_bed"]), "n": 6, "best_of": 4}
+    together = scenekit.generate(anchor, **asked)
+    monkeypatch.setattr("scenekit.furnishing.BATCH", 1)
+    apart = scenekit.generate(anchor, **asked)
+    assert np.allclose([r.room.floor for r in together], [r.room.floor for r in apart], atol=1e-3)

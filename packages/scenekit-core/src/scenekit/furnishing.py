@@ -103,7 +103,8 @@ class Furnisher:
         rng, room, vocabulary = seeded(self.seed, job.index, attempt), job.plan.room, self.method.vocabulary
         if job.graph and job.floorless and room.walls:
             categories = [each.category for each in (*job.graph.objects, *job.brief.wanted)]  # type: ignore[attr-defined]
-            fitted = best and best.sound and not (best.fails or best.lacks)
+            # The first `best_of` draws may share a batch, so they must not depend on each other.
+            fitted = attempt >= self.best_of and best and best.sound and not (best.fails or best.lacks)
             room = likely_room(room, categories, vocabulary, rng, 0 if fitted else attempt)
         given = tuple(p for p in job.plan.objects if self._shows_kept(job) and p.category in vocabulary.categories)
         # Steps of the golden ratio leave any few consecutive rooms far apart.
